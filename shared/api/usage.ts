@@ -1,0 +1,50 @@
+import * as z from 'zod/mini'
+import { directory, takes, time } from './method.ts'
+
+export interface Tokens {
+  input: number
+  output: number
+  reasoning: number
+  cacheRead: number
+  cacheWrite: number
+}
+
+export interface UsageFigures {
+  /** As OpenCode recorded it, in dollars. */
+  cost: number
+  /** The same calls at API prices, or null when none of them has a price. */
+  estimate: number | null
+  /** Models that the estimate leaves out. */
+  unpriced: string[]
+  tokens: Tokens
+  sessions: number
+  /** Model calls; by tool, tool calls. */
+  calls: number
+  /** The mean time that a model call took. */
+  completionMs: number | null
+}
+
+export interface UsageRow extends UsageFigures {
+  /** `2027-01-02`, `2027-01-02 14`, `provider/model`, a folder, a tool, a session id, or `<weekday 0-6> <hour>`. */
+  key: string
+  label: string
+}
+
+export interface Usage {
+  totals: UsageFigures
+  rows: UsageRow[]
+  /** What Graphiti's extraction has cost. `measured` is false where it is our estimate. */
+  graphiti: { episodes: number; tokens: number; cost: number | null; measured: boolean }
+}
+
+export const USAGE_GROUPINGS = ['day', 'hour', 'model', 'project', 'tool', 'session', 'weekhour'] as const
+
+export const usage = {
+  /** In this computer's time zone. Weekday 0 is Sunday. */
+  usage: takes({
+    by: z._default(z.enum(USAGE_GROUPINGS), 'day'),
+    project: z.optional(directory),
+    since: z.optional(time),
+    before: z.optional(time),
+  }).returns<Usage>(),
+}
