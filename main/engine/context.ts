@@ -28,6 +28,14 @@ export interface Connection {
   holdSeconds: number
 }
 
+/** Projects that are connected, with all their history, only while a process runs. */
+export interface Run {
+  directories: string[]
+  all: boolean
+  /** Someone is waiting for delivery, so no turn is held back. */
+  waiting: boolean
+}
+
 /** What differs between the desktop app and the command line. */
 export interface Host {
   /** Writes these top-level keys to the settings file. */
@@ -44,6 +52,10 @@ export interface Context {
   env: NodeJS.ProcessEnv
   host: Host
   settingsFile: string
+  lockFile: string
+  run: Run
+  /** The settings as saved, without what variables fix. */
+  saved(): Settings
   /** Follows the settings file, and is the same object until something changes. Throws while that file is broken. */
   config(): Config
   /** The config as it would be with these options, which are validated but not saved. */

@@ -1,0 +1,31 @@
+import { InvalidArgumentError } from 'commander'
+
+const UNITS: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 }
+
+/** `2027-01-31` (local midnight), an ISO time, `today`, `yesterday`, or an age such as `7d`. */
+export function parseTime(typed: string): number {
+  const text = typed.trim().toLowerCase()
+  const age = /^(\d+) ?([mhdw])$/.exec(text)
+  if (age) return Date.now() - Number(age[1]) * UNITS[age[2]!]!
+  if (text === 'today' || text === 'yesterday') return new Date().setHours(text === 'today' ? 0 : -24, 0, 0, 0)
+
+  const [, day, clock] = /^(\d{4}-\d\d-\d\d)(?:[t ](.+))?$/.exec(text) ?? []
+  const time = Date.parse(`${day}T${clock?.toUpperCase() ?? '00:00'}`)
+  // Date.parse would take 30 February for a day in March.
+  if (Number.isNaN(time) || !new Date(day!).toISOString().startsWith(day!)) {
+    throw new InvalidArgumentError(
+      'Use a date such as 2027-01-31, a time such as 2027-01-31T14:00, or an age such as 7d.',
+    )
+  }
+  return time
+}
+
+export function parseCount(typed: string): number {
+  if (!/^\d{1,15}$/.test(typed.trim())) throw new InvalidArgumentError('Use a whole number.')
+  return Number(typed)
+}
+
+export function parseSeconds(typed: string): number {
+  if (!(Number(typed) > 0)) throw new InvalidArgumentError('Use a number of seconds above 0.')
+  return Number(typed)
+}

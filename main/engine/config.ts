@@ -1,0 +1,52 @@
+import { dirname, join } from 'node:path'
+import * as z from 'zod/mini'
+import { UsageError } from '../../shared/errors.ts'
+import { type OptionName, type Options, options, type Settings, VARIABLES } from '../../shared/settings.ts'
+import type { Config } from './context.ts'
+import { absolutePath, dataHome, memoryPath } from './paths.ts'
+import { validate } from './validate.ts'
+
+const variableOf: Partial<Record<string, string>> = VARIABLES
+
+/** Turns a variable's text into what its option takes. Text that fits nothing stays, for the schema to refuse. */
+function fromText(name: string, text: string): unknown {
+  const word = text.trim().toLowerCase()
+  if (name === 'graphitiApi') return word
+  if (word === 'none' && (name === 'dailyTokens' || name === 'opencodeUrl')) return null
+  if (name === 'dailyTokens') return Number(word.replace(/[_, ](?=\d{3}(\D|$))/g, ''))
+  return name.endsWith('Seconds') ? Number(word) : text
+}
+
+export function parseOptions(values: Record<string, unknown>, label = (name: string) => name): Partial<Options> {
+  return Object.fromEntries(
+    Object.entries(values).map(([name, value]) => {
+      if (!Object.hasOwn(options.shape, name)) throw new UsageError(`There is no setting named ${name}.`)
+      const schema: z.ZodMiniType = options.shape[name as OptionName]
+      return [name, validate(schema, value, () => label(name))]
+    }),
+  )
+}
+
+/** The options that variables fix. An empty variable counts as unset. */
+export function fixedOptions(env: NodeJS.ProcessEnv): Partial<Options> {
+  const given = Object.entries(VARIABLES).filter(([, variable]) => env[variable]?.trim())
+  const values = Object.fromEntries(given.map(([name, variable]) => [name, fromText(name, env[variable]!)]))
+  return parseOptions(values, (name) => {
+    const variable = variableOf[name]!
+    // An address is shown only if it cannot hold a password.
+    return env[variable]!.includes('@') ? variable : `${variable} (${JSON.stringify(env[variable])})`
+  })
+}
+
+export function resolveConfig(settings: Settings, overrides: Partial<Options>, env: NodeJS.ProcessEnv): Config {
+  const merged = { ...settings, ...overrides }
+  return {
+    ...merged,
+    opencodeData: merged.opencodeHome ? absolutePath(merged.opencodeHome, env) : join(dataHome(env), 'opencode'),
+    dataFolder: dirname(memoryPath(env)),
+  }
+}
+
+export function isPaused({ paused }: Settings): boolean {
+  return typeof paused === 'number' ? paused > Date.now() : paused
+}

@@ -1,0 +1,9 @@
+import type { Context } from './context.ts'
+import { isLocked } from './lock.ts'
+
+/** Indexes what is new, unless a running engine sees to that. It never sends. */
+export async function freshen(context: Context): Promise<void> {
+  if (isLocked(context.lockFile)) return
+  const { catchUp } = await import('./capture/index.ts')
+  await catchUp(context)
+}

@@ -1,0 +1,31 @@
+import { UserError } from '../../shared/errors.ts'
+import { admitProject, locateProject, type Project, projectsBeneath } from '../memory/projects.ts'
+import type { Context } from './context.ts'
+import { absolutePath } from './paths.ts'
+
+export { absolutePath }
+
+/** The known project that a typed folder belongs to. */
+export function projectAt(context: Context, typed: string): Project {
+  const directory = absolutePath(typed, context.env)
+  const project = locateProject(context.memory, directory)
+  if (!project) throw new UserError(`${directory} is in no project that OpenCode has worked in.`)
+  return project
+}
+
+/** What connecting a folder would mean: its project, new if need be, or a choice among the projects beneath it. */
+export function projectToConnect(context: Context, typed: string): Project | Project[] {
+  const directory = absolutePath(typed, context.env)
+  const known = locateProject(context.memory, directory)
+  if (known) return known
+  const beneath = projectsBeneath(context.memory, directory)
+  if (beneath.length) return beneath
+  const fresh = admitProject(context.memory, directory)
+  if (!fresh) throw new UserError(`${directory} is not a folder on this disk, and OpenCode does not know it either.`)
+  return fresh
+}
+
+export function parentFolderMessage(directory: string, beneath: Project[]): string {
+  const folders = beneath.map((project) => project.directory).join(', ')
+  return `${directory} is not a project, so nothing was connected. Choose from those beneath it: ${folders}`
+}
