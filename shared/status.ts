@@ -35,3 +35,21 @@ function pauseEnd(paused: true | number): string {
   if (paused === true) return ''
   return ` until ${new Date(paused).toLocaleString('en', { weekday: 'short', hour: 'numeric', minute: '2-digit' })}`
 }
+
+/** The status when the settings or the memory cannot be read at all. */
+export function blockedStatus(code: string, message: string, remedy: string): Status {
+  const facts: StatusFacts = {
+    running: false,
+    paused: false,
+    firstRun: false,
+    indexing: null,
+    destination: { server: 'none', kind: null, confirms: true, starting: null },
+    budget: { used: 0, cap: null },
+    backfill: null,
+    totals: { sessions: 0, turns: 0, queued: 0, sent: 0, confirmed: 0, parked: 0 },
+    projects: [],
+    problems: [{ code, severity: 'attention', message, remedy, since: Date.now() }],
+    recent: [],
+  }
+  return { ...summarize(facts), ...facts }
+}

@@ -21,7 +21,8 @@ for (const area of ['engine', 'status', 'projects', 'delivery', 'history', 'usag
 process.stdout.on('error', () => process.exit())
 
 try {
-  await program.parseAsync()
+  // Said outright, since under the app's shim commander would expect Electron's argument order.
+  await program.parseAsync(process.argv.slice(2), { from: 'user' })
 } catch (error) {
   if (error instanceof CommanderError) process.exitCode = error.exitCode && 2
   else {

@@ -2,7 +2,7 @@ import { dirname, join } from 'node:path'
 import * as z from 'zod/mini'
 import { UsageError } from '../../shared/errors.ts'
 import { type OptionName, type Options, options, type Settings, VARIABLES } from '../../shared/settings.ts'
-import type { Config } from './context.ts'
+import type { Config, Context } from './context.ts'
 import { absolutePath, dataHome, memoryPath } from './paths.ts'
 import { validate } from './validate.ts'
 
@@ -49,4 +49,12 @@ export function resolveConfig(settings: Settings, overrides: Partial<Options>, e
 
 export function isPaused({ paused }: Settings): boolean {
   return typeof paused === 'number' ? paused > Date.now() : paused
+}
+
+export function usableConfig(context: Context): Config | null {
+  try {
+    return context.config()
+  } catch {
+    return null // `status` shows the cause.
+  }
 }

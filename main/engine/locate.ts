@@ -27,5 +27,5 @@ export function projectToConnect(context: Context, typed: string): Project | Pro
 
 export function parentFolderMessage(directory: string, beneath: Project[]): string {
   const folders = beneath.map((project) => project.directory).join(', ')
-  return `${directory} is not a project, so nothing was connected. Choose from those beneath it: ${folders}`
+  return `${directory} is not a project itself. Choose from those beneath it: ${folders}`
 }

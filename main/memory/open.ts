@@ -20,7 +20,7 @@ export function openMemory(path: string): Sqlite {
     memory = new Sqlite(path)
     migrate(memory)
     // FULL, because "this was sent" has to outlive a power cut. secure_delete, because forgotten text has to go.
-    memory.exec('PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST; PRAGMA journal_size_limit = 4194304')
+    memory.exec('PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 4194304')
     return memory
   } catch (error) {
     memory?.close()

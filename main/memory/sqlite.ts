@@ -7,6 +7,8 @@ export type Parameters = Value[] | [Record<string, Value>]
 /** A connection that keeps its prepared statements. Rows are typed by the caller, beside the SQL that shapes them. */
 export class Sqlite {
   readonly path: string
+  /** Hears of this connection's own writes, which `dataVersion` does not count. */
+  onWrite: (() => void) | undefined
   readonly #db: DatabaseSyncInstance
   readonly #statements = new Map<string, StatementSyncInstance>()
 
@@ -44,6 +46,7 @@ export class Sqlite {
   }
 
   run(sql: string, ...parameters: Parameters): { changes: number; lastInsertRowid: number } {
+    this.onWrite?.()
     return this.#prepared(sql).run(...parameters) as { changes: number; lastInsertRowid: number }
   }
 

@@ -79,7 +79,7 @@ export const overview = {
 
 export const projects = {
   /** Connects a project from now on. It also lifts an exclusion. */
-  add: takes({ directory }).returns<AddResult>(),
+  add: takes({ directory, group: z.optional(z.string()) }).returns<AddResult>(),
   /** Disconnects a project, or lifts its exclusion. Its history stays searchable. */
   remove: takes({ directory }).returns<ProjectStatus>(),
   /** Stops reading a project, and purges what is indexed or queued of it. */

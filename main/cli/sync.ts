@@ -1,0 +1,69 @@
+import { count } from '../../shared/format.ts'
+import { catchUp } from '../engine/capture/index.ts'
+import { projectStatuses } from '../engine/project-status.ts'
+import { folderProblems } from '../engine/run-projects.ts'
+import { readServers } from '../engine/servers.ts'
+import { checkSameDestination, deliverAll, syncedProjects } from '../engine/sync.ts'
+import { outstanding } from '../graphiti/report.ts'
+import { listProblems } from '../memory/problems.ts'
+import type { Cli } from './cli.ts'
+import { problemLines } from './lines.ts'
+import { stopSignal } from './signals.ts'
+
+export interface SyncOptions {
+  all?: boolean
+  local?: boolean
+  timeout?: number
+  json?: boolean
+}
+
+const PROGRESS_MS = 2000
+
+export async function sync(cli: Cli, directories: string[], options: SyncOptions): Promise<void> {
+  const deadline = options.timeout && Date.now() + options.timeout * 1000
+  const context = cli.context({ directories, all: options.all, waiting: true })
+  context.config()
+  if (!options.local) checkSameDestination(context)
+  await catchUp(context)
+  await readServers(context)
+  const unusable = folderProblems(context)
+
+  let reported = Date.now()
+  function onProgress(waiting: number): void {
+    if (Date.now() - reported < PROGRESS_MS) return
+    reported = Date.now()
+    cli.note(`${count(waiting, 'turn')} to go.`)
+  }
+  const endedEarly = options.local ? null : await deliverAll(context, { deadline, signal: stopSignal(), onProgress })
+
+  const projects = syncedProjects(context)
+  const { waiting, parked } = outstanding(context, projects)
+  const undelivered = !options.local && waiting + parked > 0
+  // With nothing left to deliver, a problem that Graphiti once had says nothing about this run.
+  const problems = [...unusable, ...listProblems(context.memory)].filter(
+    ({ code, severity }, at, all) =>
+      all.findIndex((other) => other.code === code) === at &&
+      (undelivered || !/^(graphiti|builtin)\./.test(code) || (severity === 'notice' && !options.local)),
+  )
+  const statuses = projectStatuses(context, projects)
+  const total = (state: 'sent' | 'confirmed') => statuses.reduce((sum, project) => sum + project[state], 0)
+  const result = {
+    turns: context.memory.value<number>('SELECT count(*) FROM turn')!,
+    confirmed: total('confirmed'),
+    sent: total('sent'),
+    waiting,
+    parked,
+    problems,
+  }
+
+  for (const problem of problems) cli.note(problemLines(problem))
+  if (endedEarly) cli.note(`${endedEarly} Nothing is lost: what is waiting goes on the next run.`)
+  cli.print(options, result, () => {
+    const indexed = `${count(result.turns, 'turn')} indexed`
+    if (options.local) return `${indexed}.`
+    if (!projects.length) return `${indexed}. No project is connected, so nothing was sent.`
+    const states = (['confirmed', 'sent', 'waiting', 'parked'] as const).filter((state, at) => !at || result[state])
+    return `${indexed}; ${states.map((state) => `${result[state]} ${state}`).join(', ')}.`
+  })
+  if (undelivered || problems.some(({ severity }) => severity === 'attention')) process.exitCode = 1
+}

@@ -1,0 +1,75 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { Worker } from 'node:worker_threads'
+import { safeStorage } from 'electron'
+import { messageOf, UserError } from '../../shared/errors.ts'
+import { blockedStatus } from '../../shared/status.ts'
+import { builtPath } from '../engine/built.ts'
+import { settingsPath } from '../engine/paths.ts'
+import { storeOptions } from '../engine/settings-file.ts'
+import { cliCommand } from './cli-command.ts'
+import { connectPort } from './rpc.ts'
+import type { DesktopSide, EngineSide, ThreadData } from './thread.ts'
+
+export type EngineThread = ReturnType<typeof startEngineThread>
+
+const LONGEST_RESTART_MS = 60_000
+const STOP_MS = 10_000
+
+/** Runs the engine in a worker thread, and starts it again whenever it dies. */
+export function startEngineThread(onChange: () => void) {
+  let port: ReturnType<typeof connectPort<EngineSide>> | null = null
+  let failure = 'The engine stopped.'
+  let delay = 0
+  let restart: NodeJS.Timeout | undefined
+  let quitting = false
+
+  const desktopSide: DesktopSide = {
+    changed: onChange,
+    async writeSettings(changes) {
+      const { default: Store } = await import('electron-store')
+      new Store({ ...storeOptions(settingsPath(process.env)), name: 'settings' }).set(changes)
+    },
+    seal: (secret) => safeStorage.encryptString(secret).toString('base64'),
+    open: (sealed) => safeStorage.decryptString(Buffer.from(sealed, 'base64')),
+  }
+
+  function start(): void {
+    const started = performance.now()
+    const workerData: ThreadData = { cliCommand: cliCommand(), hasKeyring: hasKeyring() }
+    const worker = new Worker(builtPath('main', 'worker.js'), { workerData })
+    port = connectPort<EngineSide>(worker, desktopSide)
+    worker.on('error', (error) => {
+      console.error(error)
+      failure = messageOf(error)
+    })
+    worker.on('exit', () => {
+      port?.abandon(failure)
+      port = null
+      if (quitting) return
+      const healthyBefore = performance.now() - started > LONGEST_RESTART_MS
+      delay = healthyBefore ? 500 : Math.min(delay * 2 || 500, LONGEST_RESTART_MS)
+      restart = setTimeout(start, delay)
+      onChange()
+    })
+  }
+  start()
+
+  return {
+    async call(name: string, input: unknown): Promise<unknown> {
+      if (port) return port.call('call', name, input)
+      if (name !== 'status') throw new UserError(failure)
+      return blockedStatus('engine.stopped', failure, 'The engine starts again by itself, and catches up.')
+    },
+    reconnect: () => void port?.call('reconnect').catch(() => {}),
+    async stop(): Promise<void> {
+      quitting = true
+      clearTimeout(restart)
+      await Promise.race([port?.call('stop').catch(() => {}), sleep(STOP_MS)])
+    },
+  }
+}
+
+/** Without a Linux keyring, safeStorage would only disguise the key. Asking on macOS would prompt for the Keychain. */
+function hasKeyring(): boolean {
+  return process.platform !== 'linux' || !['basic_text', 'unknown'].includes(safeStorage.getSelectedStorageBackend())
+}

@@ -1,0 +1,45 @@
+import { app, Menu, powerMonitor } from 'electron'
+import type { Call } from '../../shared/api/index.ts'
+import { desktopApi } from './desktop-api.ts'
+import { startEngineThread } from './engine-thread.ts'
+import { asksToStayHidden, startedHidden, startsAtLogin } from './login-item.ts'
+import { confineWindows, registerWindowScheme } from './sandbox.ts'
+import { followStatus } from './status-follower.ts'
+import { createTray } from './tray.ts'
+import { createWindows } from './windows.ts'
+
+function run(): void {
+  const windows = createWindows()
+  const engine = startEngineThread(changed)
+  const api = desktopApi(engine, (route) => windows.open(route), changed)
+  const tray = createTray(api as Call, (icon) => windows.togglePopover(icon))
+  const refreshTray = followStatus(api as Call, (status) => tray.show(status, startsAtLogin()))
+
+  function changed(): void {
+    windows.tellChanged()
+    refreshTray()
+  }
+
+  confineWindows(api)
+  powerMonitor.on('resume', engine.reconnect)
+  // Starting the app again opens its window, which is the way in where no tray is shown.
+  app.on('second-instance', (_, argv) => void (asksToStayHidden(argv) || windows.open()))
+  app.on('activate', () => windows.open())
+  app.on('window-all-closed', () => {}) // Without a listener, Electron would quit.
+  app.once('will-quit', (event) => {
+    event.preventDefault()
+    void engine.stop().then(() => app.exit())
+  })
+
+  if (startedHidden()) app.dock?.hide()
+  else windows.open()
+}
+
+if (app.requestSingleInstanceLock()) {
+  if (process.platform === 'win32') app.setAppUserModelId('dev.opencode-memory.app')
+  // macOS needs its menus for copy and paste.
+  const menus = Menu.buildFromTemplate([{ role: 'appMenu' }, { role: 'editMenu' }, { role: 'windowMenu' }])
+  Menu.setApplicationMenu(process.platform === 'darwin' ? menus : null)
+  registerWindowScheme()
+  void app.whenReady().then(run)
+} else app.quit()

@@ -1,0 +1,57 @@
+import type { projects } from '../../../shared/api/overview.ts'
+import { UsageError } from '../../../shared/errors.ts'
+import { groupId, type ProjectChoice } from '../../../shared/settings.ts'
+import { locateProject, type Project } from '../../memory/projects.ts'
+import { choiceFor, saveChoices } from '../connections.ts'
+import type { Context } from '../context.ts'
+import { freshen } from '../freshen.ts'
+import { absolutePath, parentFolderMessage, projectAt, projectToConnect } from '../locate.ts'
+import { projectStatuses } from '../project-status.ts'
+import { validate } from '../validate.ts'
+import type { Handlers } from './types.ts'
+
+export const handlers: Handlers<typeof projects> = {
+  async add(context, { directory, group }) {
+    const named = group === undefined ? {} : groupChoice(group)
+    const found = projectToConnect(context, directory)
+    if (Array.isArray(found)) return { result: 'choose', choices: projectStatuses(context, found) }
+    const choice = choiceFor(context.config(), found)
+    const since = choice?.excluded ? undefined : choice?.connectedAt
+    const project = await choose(context, found, { connectedAt: since ?? Date.now(), excluded: undefined, ...named })
+    return { result: since === undefined ? 'connected' : 'already connected', project }
+  },
+
+  remove: (context, { directory }) =>
+    choose(context, projectAt(context, directory), { connectedAt: undefined, paused: undefined, excluded: undefined }),
+
+  async exclude(context, { directory }) {
+    if (!locateProject(context.memory, absolutePath(directory, context.env))) await freshen(context)
+    const found = projectToConnect(context, directory)
+    if (Array.isArray(found)) throw new UsageError(parentFolderMessage(directory, found))
+    await saveChoices(context, [found], { connectedAt: undefined, paused: undefined, excluded: true })
+    // Here rather than in a running engine, so that the purge is done when this returns.
+    const { catchUp } = await import('../capture/index.ts')
+    await catchUp(context)
+    return projectStatuses(context, [found])[0]!
+  },
+
+  setGroup: (context, { directory, group }) => choose(context, projectAt(context, directory), groupChoice(group)),
+
+  pause: (context, { directory, until }) => setPaused(context, directory, until ?? true),
+  resume: (context, { directory }) => setPaused(context, directory, false),
+}
+
+const groupChoice = (typed: string) => ({ group: validate(groupId, typed, () => `The group id "${typed}"`) })
+
+async function choose(context: Context, project: Project, change: Partial<ProjectChoice>) {
+  await saveChoices(context, [project], change)
+  return projectStatuses(context, [project])[0]!
+}
+
+async function setPaused(context: Context, directory: string | undefined, paused: boolean | number): Promise<null> {
+  if (directory) {
+    await freshen(context)
+    await saveChoices(context, [projectAt(context, directory)], { paused: paused ? true : undefined })
+  } else await context.updateSettings(() => ({ paused }))
+  return null
+}
