@@ -1,0 +1,41 @@
+import { type ReactNode, useState } from 'react'
+import { useAction } from '../api/use-action.ts'
+import { Button, type ButtonProps } from './Button.tsx'
+import { Notice } from './feedback.tsx'
+
+/** What a dialog and a step of the first run have in common, so that one task can be shown as either. */
+export interface FrameProps {
+  title: string
+  children: ReactNode
+  submit?: Pick<ButtonProps, 'label' | 'look' | 'disabled'> & { run: () => unknown }
+}
+
+interface FormProps extends Omit<FrameProps, 'title'> {
+  heading: ReactNode
+  /** Shown before the submit button. */
+  buttons: ReactNode
+}
+
+/** A heading, a body that scrolls, and buttons that stay in view with the reason why submitting failed. */
+export function Form({ heading, children, submit, buttons }: FormProps) {
+  const [error, setError] = useState('')
+  const action = useAction(setError)
+  return (
+    <form
+      className="form"
+      onSubmit={(event) => {
+        event.preventDefault()
+        setError('')
+        if (submit && !submit.disabled && !action.pending) action.run(submit.run)
+      }}
+    >
+      {heading}
+      <div className="form-body stack">{children}</div>
+      {error && <Notice tone="danger">{error}</Notice>}
+      <div className="form-buttons row">
+        {buttons}
+        {submit && <Button look="primary" {...submit} submit pending={action.pending} />}
+      </div>
+    </form>
+  )
+}

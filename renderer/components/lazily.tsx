@@ -1,0 +1,12 @@
+import { type ComponentType, createElement, useEffect } from 'react'
+import { createStore, useStore } from '../lib/store.ts'
+
+/** Like React's `lazy`, which would hold back a screen for 300 ms after its code had come. */
+export function lazily(load: () => Promise<ComponentType>): ComponentType {
+  const loaded = createStore<ComponentType | null>(null)
+  return function Lazy() {
+    useEffect(() => void load().then(loaded.set), [])
+    const component = useStore(loaded)
+    return component && createElement(component)
+  }
+}

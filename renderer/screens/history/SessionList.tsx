@@ -1,0 +1,133 @@
+import { Inbox, SearchX } from 'lucide-react'
+import { useState } from 'react'
+import type { Hit, SessionSummary } from '../../../shared/api/history.ts'
+import { count } from '../../../shared/format.ts'
+import { useQuery } from '../../api/use-query.ts'
+import { Empty, Loaded } from '../../components/feedback.tsx'
+import { Ago } from '../../components/layout.tsx'
+import { type Row, VirtualList } from '../../components/VirtualList.tsx'
+import { folderName, titleOf } from '../../lib/format.ts'
+import { replaceRoute } from '../../lib/route.ts'
+
+interface Place {
+  project?: string
+  session?: string
+  turn?: string
+}
+
+const PAGE = 100
+const HITS_PAGE = 50
+
+/** Every session, or the hits of a search. The sessions stay until the first hits have come. */
+export function SessionList({ query, ...place }: Place & { query: string }) {
+  const [more, setMore] = useState({ query, limit: HITS_PAGE })
+  const limit = more.query === query ? more.limit : HITS_PAGE
+  const search = useQuery('search', query.trim() ? { query, project: place.project, limit } : null)
+  if (!search.answered) return <Sessions {...place} />
+  return (
+    <Loaded query={search}>
+      {(hits) => (
+        <>
+          <output className="unseen">{count(hits.length, 'result')}</output>
+          {hits.length ? (
+            <VirtualList
+              key={search.answered?.query}
+              label="Search results"
+              count={hits.length}
+              rowHeight={88}
+              rowAt={(index) => hits[index] && hitRow(hits[index], place)}
+              onScroll={(first) => first > limit - HITS_PAGE / 2 && setMore({ query, limit: limit * 2 })}
+            />
+          ) : (
+            <Empty icon={SearchX} title="Nothing found">
+              Try fewer words{place.project && ', or all projects'}.
+            </Empty>
+          )}
+        </>
+      )}
+    </Loaded>
+  )
+}
+
+function Sessions(place: Place) {
+  const { project } = place
+  const [offset, setOffset] = useState(0)
+  const total = useQuery('countSessions', { project })
+  const page = useQuery('sessions', { project, offset, limit: 3 * PAGE })
+  return (
+    <Loaded query={page}>
+      {(sessions) => {
+        const loadedFrom = page.answered?.offset ?? 0
+        const length = total.data ?? loadedFrom + sessions.length
+        if (!length) {
+          return (
+            <Empty icon={Inbox} title="No sessions yet">
+              They appear here as you work in OpenCode.
+            </Empty>
+          )
+        }
+        return (
+          <VirtualList
+            label="Sessions"
+            count={length}
+            rowHeight={52}
+            rowAt={(index) => {
+              const session = sessions[index - loadedFrom]
+              return session && sessionRow(session, place)
+            }}
+            onScroll={(first) => setOffset(Math.max(0, Math.floor(first / PAGE) - 1) * PAGE)}
+          />
+        )
+      }}
+    </Loaded>
+  )
+}
+
+function sessionRow(session: SessionSummary, place: Place): Row {
+  return {
+    selected: session.id === place.session,
+    select: () => replaceRoute('history', { project: place.project, session: session.id }),
+    content: (
+      <Heading
+        title={titleOf(session)}
+        detail={`${session.project} · ${count(session.turns, 'turn')}`}
+        time={session.updated}
+      />
+    ),
+  }
+}
+
+function hitRow(hit: Hit, place: Place): Row {
+  const { preview, highlights } = hit
+  // Two lines are shown, so the excerpt starts shortly before its first match.
+  const from = Math.max(0, preview.lastIndexOf(' ', (highlights[0]?.[0] ?? 0) - 16))
+  return {
+    selected: hit.session === place.session && (hit.turn ?? undefined) === place.turn,
+    select: () => replaceRoute('history', { project: place.project, session: hit.session, turn: hit.turn }),
+    content: (
+      <>
+        <Heading title={titleOf(hit)} detail={folderName(hit.directory)} time={hit.time} />
+        <small className="excerpt">
+          {from > 0 && '…'}
+          {highlights.flatMap(([start, end], index) => [
+            preview.slice(highlights[index - 1]?.[1] ?? from, start),
+            <mark key={start}>{preview.slice(start, end)}</mark>,
+          ])}
+          {preview.slice(highlights.at(-1)?.[1] ?? from)}
+        </small>
+      </>
+    ),
+  }
+}
+
+function Heading({ title, detail, time }: { title: string; detail: string; time: number }) {
+  return (
+    <>
+      <span className="clip">{title}</span>
+      <small className="row">
+        <span className="grow clip">{detail}</span>
+        <Ago time={time} />
+      </small>
+    </>
+  )
+}
