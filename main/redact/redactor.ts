@@ -1,8 +1,13 @@
+import { assignments } from './assignments.ts'
+import { commands } from './commands.ts'
+import { privateKeys } from './private-keys.ts'
 import { dropPrivate, PRIVATE_CUE } from './private.ts'
 import { anyCue, MASK, type Rule, type Span } from './rule.ts'
 import { secretlint } from './secretlint.ts'
+import { tokens } from './tokens.ts'
+import { web } from './web.ts'
 
-const RULES: Rule[] = [secretlint]
+const RULES: Rule[] = [assignments, ...web, ...commands, ...tokens, ...privateKeys, secretlint]
 const SUSPECT = new RegExp(`${PRIVATE_CUE.source}|${anyCue(RULES).source}`, 'i')
 
 function mask(text: string, spans: Span[]): string {
@@ -16,15 +21,15 @@ function mask(text: string, spans: Span[]): string {
 }
 
 /** Applies every rule, with no shortcut. */
-export function redactWith(rules: Rule[], text: string): string {
+export function applyRules(text: string): string {
   const open = PRIVATE_CUE.test(text) ? dropPrivate(text) : text
   return mask(
     open,
-    rules.flatMap((rule) => rule.find(open)),
+    RULES.flatMap((rule) => rule.find(open)),
   )
 }
 
 /** Most text has no rule's cue, and costs one pass of one pattern. */
 export function redact(text: string): string {
-  return SUSPECT.test(text) ? redactWith(RULES, text) : text
+  return SUSPECT.test(text) ? applyRules(text) : text
 }

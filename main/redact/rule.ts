@@ -37,6 +37,11 @@ export function matchAt(pattern: RegExp, text: string, index: number): RegExpExe
   return pattern.exec(text)
 }
 
+/** The place after what a sticky pattern matches at `index`, or `index` itself. */
+export function skip(pattern: RegExp, text: string, index: number): number {
+  return index + (matchAt(pattern, text, index)?.[0].length ?? 0)
+}
+
 export function anyCue(rules: Rule[]): RegExp {
   return new RegExp(rules.map((rule) => rule.cue.source).join('|'), 'i')
 }

@@ -1,0 +1,62 @@
+import { atCue, matchAt, type Rule, type Span } from './rule.ts'
+import { isStandIn, readValue } from './values.ts'
+
+/** The rest of one command, across continued lines. */
+const ARGUMENTS = String.raw`(?:[^\n|;&]|\\\r?\n|&(?!&)){0,400}?`
+
+function valueAt(text: string, index: number): Span | undefined {
+  const value = readValue(text, index)
+  return value && !isStandIn(value.head) && (value.quote || !value.head.startsWith('-')) ? value.span() : undefined
+}
+
+/** A short flag means a password only to some programs: `-p` is more often a port. */
+function flagOf(program: RegExp, flag: string): Rule {
+  const pattern = new RegExp(String.raw`(?=[\w.-]{0,12}\s)${ARGUMENTS}\s(?:${flag})`, 'y')
+  return atCue(program, (text, _, end) => {
+    const lead = matchAt(pattern, text, end)
+    return lead ? valueAt(text, end + lead[0].length) : undefined
+  })
+}
+
+const USER = /[ =]?\\?(["']?)[^\s:"'/]{0,100}([:%])(?!\/\/)/y
+const CLIENT = /(?:curl|https?|wget|xh|smbclient)\b[^|;]*$/
+
+/** `curl -u name:password`. The same flag gives `docker run` a user and a group. */
+const userAndPassword = atCue(/ -[a-zA-Z]{0,4}[uU]|-user\b| -a /, (text, start, end) => {
+  const user = matchAt(USER, text, end)
+  if (!user || !CLIENT.test(text.slice(Math.max(0, start - 600), start))) return undefined
+  const index = end + user[0].length
+  const span = valueAt(text, index)
+  const quoted = span && user[1] ? text.slice(index, index + 200).indexOf(user[1]) : -1
+  return span && quoted > 0 ? [index, Math.max(span[1], index + quoted)] : span
+})
+
+/** `echo … | sudo -S`, and the like. */
+const piped = atCue(/\| ?(?:sudo -S|(?:sudo )?chpasswd)|-stdin\b|--with-token/, (text, start) => {
+  const from = Math.max(0, start - 400)
+  const echo = /\b(?:echo|printf)(?: -n| ['"]%s['"])? (?=[^|\n]+(?:\|[^|\n]*)?$)/.exec(text.slice(from, start))
+  return echo ? valueAt(text, from + echo.index + echo[0].length) : undefined
+})
+
+const SQL_PASSWORD = /(?:with \w{1,40} )?by (?=\\?["'])/iy
+
+const identifiedBy = atCue(/identified /i, (text, _, end) => {
+  const lead = matchAt(SQL_PASSWORD, text, end)
+  return lead ? valueAt(text, end + lead[0].length) : undefined
+})
+
+export const commands: Rule[] = [
+  flagOf(/mysql|mariadb|7z/, String.raw`-p(?=\S)`),
+  flagOf(/sshpass/, '-p ?'),
+  flagOf(/ login|mongo|cypher-shell/, '-p (?!\\d{1,5}\\b)'),
+  flagOf(/redis-cli|valkey-cli/, '-a '),
+  flagOf(/sqlcmd|zip |mosquitto_/, '-P ?'),
+  flagOf(/ldap[a-z]/, '-w '),
+  flagOf(/openssl/, String.raw`-k |-K |-pass\w{0,4} pass:`),
+  flagOf(/htpasswd/, String.raw`-\w{0,4}b\w{0,4} (?:-\w+ ){0,3}(?:\S{1,200} ){1,2}(?=[^\s|>&;])`),
+  flagOf(/secret set|secrets set/, '(?:-b|--body)[ =]'),
+  flagOf(/ConvertTo-SecureString/, String.raw`(?:-String )?(?=["'])`),
+  userAndPassword,
+  piped,
+  identifiedBy,
+]

@@ -1,0 +1,112 @@
+import { oneOf, wordsOf, type NameKind } from './names.ts'
+import { isExpression, isRandom, isStandIn, isUnusual, type Value } from './values.ts'
+
+/** How a name is tied to what follows it, from the surest way to the loosest. */
+export type Link =
+  /** `NAME=value` with no spaces, or a flag: what follows is a literal. */
+  | 'tight'
+  /** `name = value`, `name: value`: a literal in a config file, and anything at all in code. */
+  | 'spaced'
+  /** "the password is …" */
+  | 'spoken'
+  /** Only a space, a bracket or a line break. */
+  | 'adjacent'
+
+export interface Candidate {
+  name: string
+  kind: NameKind
+  link: Link
+  /** The start of the line, up to the name. */
+  before: string
+  value: Value
+}
+
+/** Words that go on a sentence about a password, or an expression, and so are not the password. */
+const COMMON = oneOf(`an? the this that these those it its is are was be been not now also still just too very so and
+  or but if when then than as at by for from in into of to via with without we you your my our their his her what which
+  where there here must should can cannot could may will would has have does do use uses see set sent read kept shown
+  wrong right correct incorrect invalid valid weak strong long short blank same different secure insecure safe unsafe
+  secret private public visible hidden fine ok okay good bad old new gone lost known unset present absent below above
+  always often only all some one more less plain plaintext random simple complex mandatory necessary case-sensitive
+  await async yield typeof lambda fn func def return flag option argument parameter value field input prompt enter
+  add fix login reset password passphrase token key \\w{2,}(?:ed|ing|ly|able|ible|ive|ous|ant|ent|ten)`)
+const DECLARED = /(?:\b(?:const|let|var|val|final|readonly|private|public|String|string|str|auto|mut)\s+|\$|->)$/
+const MEMBER = /^(?:this|self|cls)\./
+const ENVIRONMENT = /^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$|^PG[A-Z]+$|^PASSWORD$/
+const IDENTIFIER = /^[A-Za-z_$][A-Za-z_$]*\d{0,2}[!?]?$/
+const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i
+/** These are as often about something else: a lexer, a test that passed, the working directory. */
+const AMBIGUOUS = /^(?:.*\.)?(?:token|auth|credentials?|creds?|pass|passe|pin|mnemonic|session_?id)$/i
+
+function isQuotedSecret({ name, kind, link, value: { head } }: Candidate): boolean {
+  const isSentence = /^[\p{L}'.,!?:-]+(?: [\p{L}\d'.,!?:()-]+)+ ?$/u.test(head)
+  if (kind === 'password') {
+    const isLabel = /^Password:?$/.test(head) || (isSentence && /\b(?:password|secret|must|required)\b/i.test(head))
+    return !isLabel && !(link === 'adjacent' && AMBIGUOUS.test(name) && !isUnusual(head))
+  }
+  if (isSentence) return false
+  if (link === 'adjacent' || AMBIGUOUS.test(name))
+    return isUnusual(head) || isRandom(head) || /^[a-z-]{16,}$/.test(head)
+  return head.length >= 4
+}
+
+/** A variable that is handed on, as in `password=password` or `{ token: accessToken }`. */
+function isVariable({ name, link, before, value: { head, after } }: Candidate): boolean {
+  if (!IDENTIFIER.test(head) || isRandom(head)) return false
+  if (DECLARED.test(before) || MEMBER.test(name)) return true
+  if (link === 'tight' && ENVIRONMENT.test(name)) return false
+  const words = wordsOf(head)
+  const namesSecret = /^(?:pass(?:word|wd|phrase)?|pwd?|secret|token|key)$/.test(words.at(-1) ?? '')
+  const inList = /^ ?[,)}]/.test(after) && /[({,]\s*$|^\s+$/.test(before)
+  if (/\d/.test(head)) return false
+  if (link === 'tight') return inList
+  return (
+    inList || /^(?:;| [|?&+=]| (?:if|or|as) )/.test(after) || (namesSecret && (words.length > 1 || /^[,)]/.test(after)))
+  )
+}
+
+/** Several words on a line of a config file, of which hardly any would be in a sentence. */
+function isPassphrase({ before, value: { head, after } }: Candidate): boolean {
+  const words = `${head}${after}`.split(' ')
+  const isWords = before.trim() === '' && words.length >= 3 && words.every((word) => /^[a-z]+$/.test(word))
+  return isWords && words.filter((word) => COMMON.test(word)).length * 4 <= words.length
+}
+
+function isBareSecret(candidate: Candidate): boolean {
+  const { name, kind, link, value } = candidate
+  const { head, after } = value
+  if (isExpression(head) && !(link === 'tight' && ENVIRONMENT.test(name) && !/^[a-z]+\.[a-z]/.test(head))) return false
+  if (isVariable(candidate)) return false
+  if (link === 'tight' && ENVIRONMENT.test(name)) return kind === 'password' || !/^\d{1,7}$/.test(head)
+  if (name === 'PASS' && link !== 'tight') return false
+  const unusual = isUnusual(head) || isRandom(head)
+  if (link === 'adjacent') {
+    const typed = kind === 'password' && !AMBIGUOUS.test(name) && /^[\x21-\x7e]{6,}$/.test(head)
+    return isRandom(head) || (unusual && (typed || ENVIRONMENT.test(name)))
+  }
+  if (unusual) return kind === 'password' || head.length >= (/^\d+$/.test(head) ? 12 : link === 'spoken' ? 8 : 6)
+  if (kind === 'password' && link === 'spaced' && isPassphrase(candidate)) return true
+  if (/^[\d.]{1,3}$/.test(head) || COMMON.test(head)) return link === 'tight' && kind === 'password' && head.length > 3
+  if (link === 'tight')
+    return kind === 'password' || (!/^[\d.]+$/.test(head) && head.length >= (AMBIGUOUS.test(name) ? 10 : 4))
+  if (AMBIGUOUS.test(name)) return false
+  const endsClause = /^(?:[.,;!)"'`\\]|\s*$|\s+(?:#|and\b|but\b|for\b|on\b|if\b))/.test(after)
+  if (link === 'spoken') return kind === 'password' && endsClause && /^[\x21-\x7e]{4,}$/.test(head)
+  if (kind === 'password') return /pass/i.test(name) || endsClause
+  return endsClause && (ENVIRONMENT.test(name) || /^[a-z_-]{8,}$/.test(head))
+}
+
+export function isSecret(candidate: Candidate): boolean {
+  const { name, kind, link, value } = candidate
+  if (isStandIn(value.head)) return false
+  if (kind === 'hint') {
+    if (/^keys?$/i.test(name) && (link === 'adjacent' || UUID.test(value.head))) return false
+    return (
+      isRandom(value.head) ||
+      (ENVIRONMENT.test(name) && link !== 'adjacent' && isUnusual(value.head) && value.head.length >= 8)
+    )
+  }
+  // In prose, backticks mark names and code as often as values.
+  const isQuoted = value.quote !== '' && !(value.quote === '`' && link === 'adjacent')
+  return isQuoted ? isQuotedSecret(candidate) : isBareSecret(candidate)
+}
