@@ -1,5 +1,5 @@
 import { isSecret, type Link } from './judge.ts'
-import { kindOfName, NAME_CUE } from './names.ts'
+import { kindOfName, NAME_CUES } from './names.ts'
 import { atCue, matchAt, skip, type Span } from './rule.ts'
 import { readValue } from './values.ts'
 
@@ -109,4 +109,4 @@ function readAssignment(text: string, cueStart: number, cueEnd: number): Span | 
 }
 
 /** A value given to a secret-like name, in any syntax or in a sentence. */
-export const assignments = atCue(NAME_CUE, readAssignment)
+export const assignments = atCue(NAME_CUES, readAssignment, { anyCase: true })

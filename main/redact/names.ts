@@ -7,10 +7,7 @@ export type NameKind = 'password' | 'token' | 'hint'
 const FOREIGN_PASSWORD = 'contraseña|senha|kennwort|wachtwoord|пароль|密码|密碼|口令|パスワード|비밀번호'
 
 /** Every secret-like name holds one of these. */
-export const NAME_CUE = new RegExp(
-  `pass|pwd|pw\\b|secret|token|key|auth|cred|sig(?:nature)?=|sess(?:ion)?id|psk|_pat\\b|_pin\\b|mnemonic|${FOREIGN_PASSWORD}`,
-  'i',
-)
+export const NAME_CUES = `pass|pw|secret|token|key|auth|cred|sig=|signature=|sessid|sessionid|psk|_pat|_pin|mnemonic|${FOREIGN_PASSWORD}`
 
 export const oneOf = (words: string) => new RegExp(`^(?:${words.trim().replace(/\s+/g, '|')})$`, 'i')
 

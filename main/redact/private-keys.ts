@@ -43,7 +43,7 @@ function linesAbove(text: string, index: number): number | undefined {
   return start
 }
 
-const labelled = atCue(/PRIVATE KEY/, (text, start, cueEnd): Span | undefined => {
+const labelled = atCue('PRIVATE KEY', (text, start, cueEnd): Span | undefined => {
   const before = text.slice(Math.max(0, start - 48), start)
   const labelEnd = skip(LABEL_REST, text, cueEnd)
   const begin = BEGIN.exec(before)?.[0]
@@ -58,10 +58,14 @@ const labelled = atCue(/PRIVATE KEY/, (text, start, cueEnd): Span | undefined =>
 
 // Without either label, a key is known by how it starts: RSA, PKCS #8, EC, Ed25519, OpenSSH, or a whole PEM in base64.
 const KEY_START =
-  /MII[A-Za-z\d+/]{2}[AQgw]IBA(?:AK|DAN)|MIG[HE]AgEAM|MHcCAQEE|MC4CAQAwBQYDK2V|b3BlbnNzaC1rZXktdjE|LS0tLS1CRUdJTiB(?:SU0EgUFJJ|QUklWQVRF|FQyBQUklW|PUEVOU1NI)/
+  /MII[A-Za-z\d+/]{2}[AQgw]IBA(?:AK|DAN)|MIG[HE]AgEAM|MHcCAQEE|MC4CAQAwBQYDK2V|b3BlbnNzaC1rZXktdjE|LS0tLS1CRUdJTiB(?:SU0EgUFJJ|QUklWQVRF|FQyBQUklW|PUEVOU1NI)/y
 
-const unlabelled = atCue(KEY_START, (text, start, end) => [start, endOfKey(text, end)])
+const unlabelled = atCue('MII|MIG|MHcC|MC4C|b3BlbnNz|LS0tLS1C', (text, start, end) =>
+  matchAt(KEY_START, text, start) ? [start, endOfKey(text, end)] : undefined,
+)
 
-const putty = atCue(/Private-Lines: \d/, (text, _, end) => [end + 1, endOfKey(text, end)])
+const putty = atCue('Private-Lines: ', (text, _, end) =>
+  /\d/.test(text.charAt(end)) ? [end, endOfKey(text, end)] : undefined,
+)
 
 export const privateKeys: Rule[] = [labelled, unlabelled, putty]

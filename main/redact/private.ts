@@ -1,4 +1,3 @@
-export const PRIVATE_CUE = /<private/i
 const TAG = /<(\/?)private(?:\s[^<>]{0,200})?>/gi
 
 /** Drops `<private>` spans. They nest, and one that is never closed runs to the end of the text. */

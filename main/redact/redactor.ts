@@ -1,35 +1,31 @@
 import { assignments } from './assignments.ts'
 import { commands } from './commands.ts'
+import { cueScanner } from './cue-scanner.ts'
 import { privateKeys } from './private-keys.ts'
-import { dropPrivate, PRIVATE_CUE } from './private.ts'
-import { anyCue, MASK, type Rule, type Span } from './rule.ts'
+import { dropPrivate } from './private.ts'
+import type { Rule } from './rule.ts'
 import { secretlint } from './secretlint.ts'
 import { tokens } from './tokens.ts'
 import { web } from './web.ts'
 
-const RULES: Rule[] = [assignments, ...web, ...commands, ...tokens, ...privateKeys, secretlint]
-const SUSPECT = new RegExp(`${PRIVATE_CUE.source}|${anyCue(RULES).source}`, 'i')
+const MASK = '[REDACTED]'
 
-function mask(text: string, spans: Span[]): string {
+export const RULES: Rule[] = [assignments, ...web, ...commands, ...tokens, ...privateKeys, ...secretlint]
+const cuedRules = cueScanner(RULES)
+
+/** Every rule sees the original text, and findings that touch become one mask. */
+export function mask(text: string, rules: Rule[]): string {
   let masked = ''
   let from = 0
-  for (const [start, end] of spans.sort((a, b) => a[0] - b[0])) {
+  for (const [start, end] of rules.flatMap((rule) => rule.find(text)).sort((a, b) => a[0] - b[0])) {
     if (start > from || masked === '') masked += text.slice(from, start) + MASK
     from = Math.max(from, end)
   }
   return masked + text.slice(from)
 }
 
-/** Applies every rule, with no shortcut. */
-export function applyRules(text: string): string {
-  const open = PRIVATE_CUE.test(text) ? dropPrivate(text) : text
-  return mask(
-    open,
-    RULES.flatMap((rule) => rule.find(open)),
-  )
-}
-
-/** Most text has no rule's cue, and costs one pass of one pattern. */
 export function redact(text: string): string {
-  return SUSPECT.test(text) ? applyRules(text) : text
+  const open = text.includes('<') ? dropPrivate(text) : text
+  const rules = cuedRules(open)
+  return rules ? mask(open, [...rules]) : open
 }

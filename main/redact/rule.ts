@@ -1,22 +1,22 @@
-export const MASK = '[REDACTED]'
-
 /** A part of a text, as [start, end). */
 export type Span = [start: number, end: number]
 
 export interface Rule {
-  /** Text in which this finds nothing, whatever its letter case, holds nothing for the rule. */
-  cue: RegExp
+  /** Text that holds none of these, in any letter case, holds nothing for the rule. */
+  cues: string[]
   find(text: string): Span[]
 }
 
+type Reader = (text: string, cueStart: number, cueEnd: number) => Span | undefined
+
 /**
- * A rule that looks only where its cue is, so skipping text without the cue cannot change the result.
- * It stays linear as long as `read` looks a bounded way ahead whenever it finds nothing.
+ * A rule that looks only where one of its cues is (literals, parted by `|`), so skipping text without them cannot
+ * change the result. It stays linear as long as `read` looks a bounded way around whenever it finds nothing.
  */
-export function atCue(cue: RegExp, read: (text: string, start: number, end: number) => Span | undefined): Rule {
-  const cues = new RegExp(cue.source, `${cue.flags}g`)
+export function atCue(literals: string, read: Reader, { anyCase = false } = {}): Rule {
+  const cues = new RegExp(literals.replace(/[^\w|]/g, '\\$&'), anyCase ? 'gi' : 'g')
   return {
-    cue,
+    cues: literals.split('|'),
     find(text) {
       const spans: Span[] = []
       cues.lastIndex = 0
@@ -40,8 +40,4 @@ export function matchAt(pattern: RegExp, text: string, index: number): RegExpExe
 /** The place after what a sticky pattern matches at `index`, or `index` itself. */
 export function skip(pattern: RegExp, text: string, index: number): number {
   return index + (matchAt(pattern, text, index)?.[0].length ?? 0)
-}
-
-export function anyCue(rules: Rule[]): RegExp {
-  return new RegExp(rules.map((rule) => rule.cue.source).join('|'), 'i')
 }

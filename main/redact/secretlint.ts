@@ -1,6 +1,6 @@
 import { rules as recommended } from '@secretlint/secretlint-rule-preset-recommend'
 import type { SecretLintRuleContext, SecretLintSourceCode } from '@secretlint/types'
-import { anyCue, type Rule, type Span } from './rule.ts'
+import type { Rule, Span } from './rule.ts'
 
 const LEFT_OUT = new Set([
   // It would let a `secretlint-disable` comment in the text switch masking off.
@@ -13,30 +13,30 @@ const LEFT_OUT = new Set([
   'privatekey',
 ])
 
-/** A literal that every pattern of the rule needs. A rule that is not listed runs on all text. */
-const CUES: Record<string, RegExp> = {
-  '1password': /ops_ey/,
-  anthropic: /sk-/,
-  cloudflare: /cf(?:k|ut|at)_/,
-  databricks: /dapi[\da-fA-F]/,
-  docker: /dckr_/,
-  figma: /figd_/,
-  github: /gh[pousr]_|github_pat_/,
-  gitlab: /glpat-/,
-  grafana: /glc_|glsa_/,
-  groq: /gsk_/,
-  'hashicorp-vault': /hv[sbr]\./,
-  huggingface: /hf_/,
-  linear: /lin_api_/,
-  notion: /ntn_/,
-  npm: /npm_/,
-  openai: /sk-/,
-  sendgrid: /SG\./,
-  shopify: /shp(?:pa|ca|at|ss)_/,
-  slack: /xox[bpaor]-|xapp-|hooks\.slack/,
-  stripe: /[sr]k_(?:live|test)_/,
-  tailscale: /tskey-/,
-  vercel: /vc[piark]_/,
+/** Every pattern of a rule needs one of its literals. A test fails when the preset gains a rule that is not here. */
+const CUES: Record<string, string> = {
+  '1password': 'ops_ey',
+  anthropic: 'sk-ant-',
+  cloudflare: 'cfk_|cfut_|cfat_',
+  databricks: 'dapi',
+  docker: 'dckr_pat_',
+  figma: 'figd_',
+  github: 'ghp_|gho_|ghu_|ghs_|ghr_|github_pat_',
+  gitlab: 'glpat-',
+  grafana: 'glc_|glsa_',
+  groq: 'gsk_',
+  'hashicorp-vault': 'hvs.|hvb.|hvr.',
+  huggingface: 'hf_',
+  linear: 'lin_api_',
+  notion: 'ntn_',
+  npm: 'npm_',
+  openai: 'T3BlbkFJ',
+  sendgrid: 'SG.',
+  shopify: 'shppa_|shpca_|shpat_|shpss_',
+  slack: 'xox|xapp-|hooks.slack.com',
+  stripe: 'k_live_|k_test_',
+  tailscale: 'tskey-',
+  vercel: 'vcp_|vci_|vca_|vcr_|vck_',
 }
 
 // Some of its patterns run out of stack on megabytes. The overlap is longer than any token that they match.
@@ -47,7 +47,7 @@ const OVERLAP = 16 * 1024
  * secretlint's scanners are synchronous on text; only its runner is not. They are called directly, which also
  * leaves out the runner's profiler and the line index that it builds for every text.
  */
-export const secretlintRules: Rule[] = recommended.flatMap((creator) => {
+export const secretlint: Rule[] = recommended.flatMap((creator) => {
   const name = creator.meta.id.replace('@secretlint/secretlint-rule-', '')
   if (LEFT_OUT.has(name)) return []
   let found: Span[] = []
@@ -67,12 +67,5 @@ export const secretlintRules: Rule[] = recommended.flatMap((creator) => {
     }
     return found
   }
-  return [{ cue: CUES[name] ?? /(?:)/, find }]
+  return [{ cues: CUES[name]?.split('|') ?? [], find }]
 })
-
-const cue = anyCue(secretlintRules)
-
-export const secretlint: Rule = {
-  cue,
-  find: (text) => (cue.test(text) ? secretlintRules.flatMap((rule) => rule.find(text)) : []),
-}

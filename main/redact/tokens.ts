@@ -7,8 +7,8 @@ const HEAD = /[\w.-]{0,80}/y
 /** A token starts a word, also after an escaped line break or a percent-encoded sign. */
 const WORD_START = /(?<![A-Za-z\d])|(?<=\\[nrt]|%[\dA-F]{2})/y
 
-function token(prefix: RegExp, looksReal: (head: string) => boolean, body = BODY): Rule {
-  return atCue(prefix, (text, start, end) => {
+function token(prefixes: string, looksReal: (head: string) => boolean, body = BODY): Rule {
+  return atCue(prefixes, (text, start, end) => {
     if (!matchAt(WORD_START, text, start) || !looksReal(matchAt(HEAD, text, end)?.[0] ?? '')) return undefined
     return [start, skip(body, text, end)]
   })
@@ -23,21 +23,21 @@ const WEBHOOK = /(?:\/[\w@%-]{1,200}){1,6}/y
 export const tokens: Rule[] = [
   // The LLM providers, then other services. No length is required, so a key that was cut short is masked too.
   token(
-    /sk-|sk_|gsk_|xai-|pplx-|r8_|hf_|fw_|nvapi-|csk-|tgp_v1_|lsv2_|pcsk_|tvly-|jina_|AIza|ABSK|GOCSPX-|gh[pousr]_|github_pat_|gl(?:pat|rt|dt)-|whsec_|pypi-|do[opr]_v1_|sbp_|sb_secret_|sntry[su]_|ATATT|AGE-SECRET-KEY-/,
+    'sk-|sk_|gsk_|xai-|pplx-|r8_|hf_|fw_|nvapi-|csk-|tgp_v1_|lsv2_|pcsk_|tvly-|jina_|AIza|ABSK|GOCSPX-|ghp_|gho_|ghu_|ghs_|ghr_|github_pat_|glpat-|glrt-|gldt-|whsec_|pypi-|dop_v1_|doo_v1_|sbp_|sb_secret_|sntrys_|sntryu_|ATATT|AGE-SECRET-KEY-',
     isGenerated,
   ),
-  token(/ya29\.|dp\.(?:pt|st)\./, isGenerated, DOTTED_BODY),
-  token(/ops_ey/, isGenerated, /[\w+/=-]*/y),
-  token(/AKIA|ASIA/, (head) => /^[A-Z\d]{16}(?![A-Za-z\d])/.test(head)),
+  token('ya29.|dp.pt.|dp.st.', isGenerated, DOTTED_BODY),
+  token('ops_ey', isGenerated, /[\w+/=-]*/y),
+  token('AKIA|ASIA', (head) => /^[A-Z\d]{16}(?![A-Za-z\d])/.test(head)),
   // A JWT, whole or cut. Base64 of other JSON has no dot after its first part.
-  token(/eyJ/, (head) => /^[\w-]{8,}\.[\w-]*|^(?:hbGci|0eXAi|raWQi)/.test(head), DOTTED_BODY),
+  token('eyJ', (head) => /^[\w-]{8,}\.[\w-]*|^(?:hbGci|0eXAi|raWQi)/.test(head), DOTTED_BODY),
   // A Telegram bot's token follows the bot's number.
-  atCue(/\d:AA/, (text, _, end) => {
-    const rest = matchAt(/[\w-]{30,40}(?![\w+/-])/y, text, end)
+  atCue(':AA', (text, _, end) => {
+    const rest = matchAt(/(?<=\d:AA)[\w-]{30,40}(?![\w+/-])/y, text, end)
     return rest ? [end - 2, end + rest[0].length] : undefined
   }),
   // Whoever has a webhook's address can post to it.
-  atCue(/discord(?:app)?\.com\/api\/webhooks|office\.com\/webhookb2|hooks\.zapier\.com/, (text, _, end) => {
+  atCue('.com/api/webhooks|office.com/webhookb2|hooks.zapier.com', (text, _, end) => {
     const path = matchAt(WEBHOOK, text, end)
     return path ? [end + 1, end + path[0].length] : undefined
   }),

@@ -4,7 +4,7 @@ import { isExpression, isRandom, isStandIn, isUnusual, readValue } from './value
 // People leave `@`, `/` and `#` unescaped in a password, so it runs to the last `@` that a host follows.
 const USER_INFO = /([^\s:/?#"'<>]{0,200})(?::(?!\d{1,5}[/?#])([^\s"'<>`]{1,300}))?@(?=[\w[$/{])/y
 
-const urlPassword = atCue(/:\/\/|:\\\/\\\//, (text, _, end) => {
+const urlPassword = atCue('://|:\\/\\/', (text, _, end) => {
   const [, user = '', rest] = matchAt(USER_INFO, text, end) ?? []
   if (rest === undefined) return isRandom(user) ? [end, end + user.length] : undefined
   // An `@` in the path or query, after a host, belongs to neither the user nor the password.
@@ -15,7 +15,7 @@ const urlPassword = atCue(/:\/\/|:\\\/\\\//, (text, _, end) => {
 })
 
 /** Go's MySQL driver writes `user:password@tcp(host)`, with no scheme. */
-const dsnPassword = atCue(/@tcp\(|@unix\(/, (text, start) => {
+const dsnPassword = atCue('@tcp(|@unix(', (text, start) => {
   const password = /\w:([^\s"'`:]{1,100})$/.exec(text.slice(Math.max(0, start - 102), start))?.[1]
   return password && !isStandIn(password) ? [start - password.length, start] : undefined
 })
@@ -34,7 +34,7 @@ function credentialAt(text: string, index: number, accept: (head: string) => boo
 
 const isCredential = (head: string) => isUnusual(head) || isRandom(head) || /^[A-Za-z+/]{6,}=+$/.test(head)
 
-const authorization = atCue(/authorization/i, (text, _, end) => {
+function readAuthorization(text: string, _: number, end: number): Span | undefined {
   const [link, scheme = ''] = matchAt(AUTHORIZATION, text, end) ?? []
   if (!link) return undefined
   const start = end + link.length
@@ -43,11 +43,10 @@ const authorization = atCue(/authorization/i, (text, _, end) => {
   if (SCHEME.test(scheme))
     return credentialAt(text, start, (head) => !/^(?:\w*token|header|auth\w*|.{1,4})$/i.test(head))
   return credentialAt(text, start - scheme.length, isCredential) ?? credentialAt(text, start, isRandom)
-})
+}
 
-const bearer = atCue(/bearer /i, (text, _, end) =>
-  credentialAt(text, end, (head) => head.length >= 8 && isCredential(head)),
-)
+const readBearer = (text: string, _: number, end: number) =>
+  credentialAt(text, end, (head) => head.length >= 8 && isCredential(head))
 
 const COOKIE_LINK = new RegExp(
   String.raw`s?(?:${HEADER_LINK}|(?<=--cookie) )(?:\\{0,7}["'\x60])?(?=[\w.%-]{1,80}=[^\s=>$;{])`,
@@ -56,7 +55,7 @@ const COOKIE_LINK = new RegExp(
 const COOKIE = /[\w.%-]{1,80}=(?:"[^\s";]{1,4096}"|[^\s;"'`\\]*)/y
 const NEXT_COOKIE = /; ?(?!(?:path|domain|expires|max-age|samesite)=)(?=[\w.%-]{1,80}=)/iy
 
-const cookies = atCue(/cookie/i, (text, _, cueEnd) => {
+function readCookies(text: string, _: number, cueEnd: number): Span | undefined {
   const link = matchAt(COOKIE_LINK, text, cueEnd)
   if (!link) return undefined
   const start = cueEnd + link[0].length
@@ -66,6 +65,12 @@ const cookies = atCue(/cookie/i, (text, _, cueEnd) => {
     if (!next) return [start, end]
     end += next[0].length
   }
-})
+}
 
-export const web: Rule[] = [urlPassword, dsnPassword, authorization, bearer, cookies]
+export const web: Rule[] = [
+  urlPassword,
+  dsnPassword,
+  atCue('authorization', readAuthorization, { anyCase: true }),
+  atCue('bearer ', readBearer, { anyCase: true }),
+  atCue('cookie', readCookies, { anyCase: true }),
+]

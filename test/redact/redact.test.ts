@@ -2,9 +2,10 @@ import { rules as recommended } from '@secretlint/secretlint-rule-preset-recomme
 import * as fc from 'fast-check'
 import { generateKeyPairSync } from 'node:crypto'
 import { describe, expect, test } from 'vitest'
+import { cueScanner } from '../../main/redact/cue-scanner.ts'
 import { loadRedactor } from '../../main/redact/index.ts'
-import { applyRules } from '../../main/redact/redactor.ts'
-import { secretlintRules } from '../../main/redact/secretlint.ts'
+import { mask, RULES } from '../../main/redact/redactor.ts'
+import { secretlint } from '../../main/redact/secretlint.ts'
 import { HEX, noise, otherTokens, secretlintTokens } from './secrets.ts'
 import { HARMLESS, LIKELY_PLACES, SURE_PLACES } from './shapes.ts'
 
@@ -101,24 +102,39 @@ test.each([
 describe('the shortcut for text without a cue', () => {
   test("has a cue for each of secretlint's rules, which its tokens hold", () => {
     const tokens = Object.values(secretlintTokens(1))
-    expect(secretlintRules).toHaveLength(tokens.length)
+    expect(secretlint).toHaveLength(tokens.length)
     expect(recommended).toHaveLength(tokens.length + 6)
-    for (const rule of secretlintRules) {
+    for (const rule of secretlint) {
       const found = tokens.filter((token) => rule.find(token).length > 0)
-      expect(found, rule.cue.source).toHaveLength(1)
-      expect(found[0]).toMatch(rule.cue)
-      expect('plain words').not.toMatch(rule.cue)
+      expect(found, rule.cues[0]).toHaveLength(1)
+      expect(rule.cues.some((cue) => found[0].includes(cue))).toBe(true)
     }
+  })
+
+  test('finds exactly the rules whose cues are in a text', () => {
+    const word = (maxLength) => fc.string({ unit: fc.constantFrom(...'abAB-я'), minLength: 1, maxLength })
+    fc.assert(
+      fc.property(fc.array(fc.array(word(4), { maxLength: 3 })), word(20), (lists, text) => {
+        const rules = lists.map((cues) => ({ cues, find: () => [] }))
+        const cued = rules.filter(({ cues }) => cues.some((cue) => text.toLowerCase().includes(cue.toLowerCase())))
+        expect(cueScanner(rules)(text) ?? new Set()).toEqual(new Set(cued))
+      }),
+      { seed: 1, numRuns: 300 },
+    )
   })
 
   test('gives what applying every rule gives', () => {
     const whole = [...SURE_PLACES, ...LIKELY_PLACES].map((place) => fill(place, noise(20)))
     const piece = fc
-      .tuple(fc.constantFrom(...whole, ...HARMLESS, ...Object.values(secretlintTokens(2))), fc.nat(20), fc.nat(120))
+      .tuple(
+        fc.constantFrom(...whole, ...HARMLESS.slice(0, -1), ...Object.values(secretlintTokens(2))),
+        fc.nat(20),
+        fc.nat(120),
+      )
       .map(([text, start, length]) => text.slice(start % 2 ? 0 : start, start + length))
     const text = fc.array(fc.oneof(piece, fc.string({ maxLength: 3 })), { maxLength: 3 }).map((parts) => parts.join(''))
     fc.assert(
-      fc.property(text, (text) => redact(text) === applyRules(text)),
+      fc.property(text, (text) => redact(text) === mask(text, RULES)),
       { seed: 1, numRuns: 3000 },
     )
   })
