@@ -1,0 +1,3 @@
+export { builtinAddress } from './address.ts'
+export { checkBuiltin, checkLlm } from './checks.ts'
+export { startBuiltin } from './service.ts'
