@@ -24,7 +24,10 @@ const LINKS: { pattern: RegExp; link: Link; before?: RegExp; after?: RegExp }[] 
     before: /(?:^|[\s"'\x60])--?$/,
   },
   { pattern: sticky(String.raw`${QUOTE}, ?(?=${QUOTE}[^-])`), link: 'tight', before: /["']--$/ },
-  { pattern: sticky(String.raw`${CLOSE}${GAP}(?::=|=>|\?=|=(?!=)|:(?!:|-\S)|：)(?:\*\*(?= ))?${GAP}`), link: 'spaced' },
+  {
+    pattern: sticky(String.raw`${CLOSE}${GAP}(?::{1,3}=|=>|\?=|=(?!=)|:(?!:|-\S)|：)(?:\*\*(?= ))?${GAP}`),
+    link: 'spaced',
+  },
   // Comparisons and fallbacks: `password == "…"`, `env.TOKEN ?? "…"`.
   { pattern: sticky(String.raw`${CLOSE}\)? ?(?:[!=]==?|\|\||\?\?| or )${GAP}(?=${QUOTE})`), link: 'spaced' },
   // <password>…</password>
@@ -40,7 +43,12 @@ const LINKS: { pattern: RegExp; link: Link; before?: RegExp; after?: RegExp }[] 
     link: 'spaced',
   },
   // define('DB_PASSWORD', '…') and setPassword("…")
-  { pattern: sticky(String.raw`${QUOTE}, ?(?=${QUOTE})`), link: 'spaced', before: /\( ?\\*["']#?$/, after: /^ ?\)/ },
+  {
+    pattern: sticky(String.raw`${QUOTE}, ?(?=${QUOTE})`),
+    link: 'spaced',
+    before: /\( ?\\*["'][^\s"']{0,20}$/,
+    after: /^ ?\)/,
+  },
   { pattern: sticky(String.raw`\((?=${QUOTE})`), link: 'adjacent' },
   {
     pattern: sticky(
@@ -57,8 +65,10 @@ const LINKS: { pattern: RegExp; link: Link; before?: RegExp; after?: RegExp }[] 
   { pattern: sticky(String.raw`[ \t]{1,40}(?:[|–—-] {1,40})?`), link: 'adjacent' },
 ]
 
-const NAME_START = /[\w.-]{0,60}$/
+const NAME_START = /(?<=([\w.-]{0,60}))/y
 const NAME_REST = /[\w-]{0,60}/y
+/** A comparison that names the value first. */
+const COMPARED = /(["'])[^"']+\1 [!=]==? $/
 const BLOCK = /:[ \t]{1,4}[|>][+-]?[ \t]{0,4}\r?\n([ \t]{1,40})(?=\S)/y
 const LINE = /[^\r\n]*/y
 
@@ -84,12 +94,13 @@ function widen(text: string, [start, end]: Span, ownsLine: boolean): Span {
 function readAssignment(text: string, cueStart: number, cueEnd: number): Span | undefined {
   if (text[cueEnd - 1] === '=') cueEnd--
   const end = skip(NAME_REST, text, cueEnd)
+  if (/\w/.test(text.charAt(end))) return undefined
   const line =
     text
       .slice(Math.max(0, cueStart - 80), cueStart)
       .split(/\n|\\n/)
       .at(-1) ?? ''
-  const stem = (NAME_START.exec(line)?.[0] ?? '').replace(/^[.-]+/, '')
+  const stem = (matchAt(NAME_START, line, line.length)?.[1] ?? '').replace(/^[.-]+/, '')
   const before = line.slice(0, line.length - stem.length)
   const name = stem + text.slice(cueStart, end)
   // In a sentence a name has spaces: "my API key is …".
@@ -97,6 +108,9 @@ function readAssignment(text: string, cueStart: number, cueEnd: number): Span | 
   if (!kind) return undefined
   const block = kind === 'hint' ? undefined : readBlock(text, end)
   if (block) return block
+  const compared = COMPARED.exec(before)
+  const literal = compared && readValue(text, cueStart - line.length + compared.index)
+  if (literal && isSecret({ name, kind, link: 'spaced', before: '', value: literal })) return literal.span()
   for (const { pattern, link, ...around } of LINKS) {
     const tie = around.before?.test(before) === false ? null : matchAt(pattern, text, end)
     const value = tie && readValue(text, end + tie[0].length)

@@ -101,10 +101,12 @@ export function isSecret(candidate: Candidate): boolean {
   if (isStandIn(value.head)) return false
   if (kind === 'hint') {
     if (/^keys?$/i.test(name) && (link === 'adjacent' || UUID.test(value.head))) return false
-    return (
-      isRandom(value.head) ||
-      (ENVIRONMENT.test(name) && link !== 'adjacent' && isUnusual(value.head) && value.head.length >= 8)
-    )
+    const telling = ENVIRONMENT.test(name) || (value.quote !== '' && /passw|secret|api_?key/i.test(name))
+    const unusual =
+      value.head.length >= 8 &&
+      isUnusual(value.head) &&
+      (value.quote !== '' || link === 'tight' || !isExpression(value.head))
+    return isRandom(value.head) || (telling && link !== 'adjacent' && unusual)
   }
   // In prose, backticks mark names and code as often as values.
   const isQuoted = value.quote !== '' && !(value.quote === '`' && link === 'adjacent')

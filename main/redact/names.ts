@@ -11,7 +11,7 @@ export const NAME_CUES = `pass|pw|secret|token|key|auth|cred|sig=|signature=|ses
 
 export const oneOf = (words: string) => new RegExp(`^(?:${words.trim().replace(/\s+/g, '|')})$`, 'i')
 
-const PASSWORD = oneOf(`.*pass(?:word|wd|wort|phrase|code) .*pwd pw .*secret psk pin mnemonic passe
+const PASSWORD = oneOf(`.*pass(?:word|wd|wort|phrase|code) .*pwd pw .*secret[aeo]? psk pin mnemonic passe
   (?:db|pg|ssh|smtp|ftp|mail|user|admin|root|store|key|src|dest|require|master|my)?pass masterauth .*(?:${FOREIGN_PASSWORD})`)
 const TOKEN = oneOf(`.*token .*(?:api|secret|private|access|auth|master|app)key credentials? creds? auth
   .*sess(?:ion)?id`)

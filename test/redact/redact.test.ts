@@ -111,9 +111,9 @@ describe('the shortcut for text without a cue', () => {
     }
   })
 
-  test('finds exactly the rules whose cues are in a text', () => {
+  test('finds exactly the rules whose cues are in a text', async () => {
     const word = (maxLength) => fc.string({ unit: fc.constantFrom(...'abAB-я'), minLength: 1, maxLength })
-    fc.assert(
+    await fc.assert(
       fc.property(fc.array(fc.array(word(4), { maxLength: 3 })), word(20), (lists, text) => {
         const rules = lists.map((cues) => ({ cues, find: () => [] }))
         const cued = rules.filter(({ cues }) => cues.some((cue) => text.toLowerCase().includes(cue.toLowerCase())))
@@ -123,7 +123,7 @@ describe('the shortcut for text without a cue', () => {
     )
   })
 
-  test('gives what applying every rule gives', () => {
+  test('gives what applying every rule gives', async () => {
     const whole = [...SURE_PLACES, ...LIKELY_PLACES].map((place) => fill(place, noise(20)))
     const piece = fc
       .tuple(
@@ -133,7 +133,7 @@ describe('the shortcut for text without a cue', () => {
       )
       .map(([text, start, length]) => text.slice(start % 2 ? 0 : start, start + length))
     const text = fc.array(fc.oneof(piece, fc.string({ maxLength: 3 })), { maxLength: 3 }).map((parts) => parts.join(''))
-    fc.assert(
+    await fc.assert(
       fc.property(text, (text) => redact(text) === mask(text, RULES)),
       { seed: 1, numRuns: 3000 },
     )
@@ -145,10 +145,10 @@ test('masking twice changes nothing more', () => {
   expect(once.map(redact)).toEqual(once)
 })
 
-test('a secret stays masked among any other lines', () => {
+test('a secret stays masked among any other lines', async () => {
   const around = fc.array(fc.constantFrom(...HARMLESS), { maxLength: 3 })
   const place = fc.constantFrom(...SURE_PLACES, ...LIKELY_PLACES)
-  fc.assert(
+  await fc.assert(
     fc.property(around, place, around, fc.nat(), fc.constantFrom('\n', '\r\n'), (above, place, below, seed, eol) => {
       const secret = noise(32, seed, HEX)
       expect(redact([...above, fill(place, secret), ...below].join(eol))).not.toContain(secret.slice(-12))

@@ -37,6 +37,7 @@ os.getenv("DB_PASSWORD", "§")
 define('DB_PASSWORD', '§');
 process.env.SESSION_SECRET || '§'
 if (password === "§") {
+if ("§" == password) {
 user.setPassword("§")
 connect(host="db", password="§")
 ＄{DB_PASSWORD:-§}
@@ -81,6 +82,8 @@ Passwort: §
 export const LIKELY_PLACES = lines`
 GITHUB_TOKEN=§
 STRIPE_KEY=§
+DEPLOY_TOKEN ::= §
+my_password_for_ci = "§"
 API_KEY_MISTRAL=§
 SECRET_KEY_BASE: §
 aws_secret_access_key = §
