@@ -1,0 +1,81 @@
+import type { Fact } from '../../shared/api/recall.ts'
+import type { GraphFact } from '../graphiti/clients/client.ts'
+import { type EpisodeKeys, isMarker, parseEpisode } from '../graphiti/episode-name.ts'
+import { episodeById } from '../memory/episodes.ts'
+import type { Sqlite } from '../memory/sqlite.ts'
+import type { Scope, SessionState } from './scope.ts'
+
+type Source = Fact['sources'][number]
+type Episode = GraphFact['episodes'][number]
+
+/** The built-in server names a fact's episodes. Upstream's give only ids, which delivery noted when it read them back. */
+function keysOf(memory: Sqlite, { id, name, description = '' }: Episode): EpisodeKeys | null | undefined {
+  if (name !== undefined) return parseEpisode({ name, description })
+  const known = memory.value<number>('SELECT id FROM episode WHERE graph_id = ?', id)
+  return known === undefined ? null : episodeById(memory, known)
+}
+
+/** Where a turn that was sent from `session` may be read now: there, or in a fork that has outlived it. */
+function sourceOf(memory: Sqlite, scope: Scope, session: string, turn: string): Source | undefined {
+  const created = parseInt(turn)
+  const projectId = memory.value<number>(
+    'SELECT project_id FROM session WHERE opencode_id = :session UNION SELECT project_id FROM withheld WHERE opencode_id = :session',
+    { session },
+  )
+  const holder = memory
+    .all<SessionState & { title: string }>(
+      `SELECT opencode_id AS session, title, session.project_id AS projectId, parent, deleted
+       FROM turn JOIN session_turn ON turn_id = turn.id JOIN session ON session.id = session_id
+       WHERE key = ? ORDER BY opencode_id != ?, session.created`,
+      turn,
+      session,
+    )
+    .find((candidate) => scope.shows(candidate, created))
+  if (holder) return { session: holder.session, title: holder.title, turn }
+  // A session that this computer has never seen is a teammate's, or one from another of the user's machines.
+  const elsewhere = { session, projectId: scope.own?.id ?? 0, parent: null, deleted: false }
+  return projectId === undefined && scope.shows(elsewhere, created) ? { session, title: '', turn } : undefined
+}
+
+/** Undefined when the fact is known to come only from what may not be shown: also markers and undone turns. */
+function sourcesOf(memory: Sqlite, scope: Scope, episodes: Episode[]): Source[] | undefined {
+  const sources = new Map<string, Source>()
+  let hasUnknown = episodes.length === 0
+  for (const episode of episodes) {
+    if (isMarker(episode.name ?? '')) continue
+    const keys = keysOf(memory, episode)
+    if (!keys) hasUnknown = true
+    if (keys?.kind !== 'turns') continue
+    for (const { key } of keys.spans) {
+      const source = sourceOf(memory, scope, keys.session, key)
+      if (source) sources.set(key, source)
+    }
+  }
+  return sources.size > 0 || hasUnknown ? [...sources.values()] : undefined
+}
+
+/** Upstream does not say what replaced a fact, but Graphiti ends one at the very time that its contradiction begins. */
+function replacementOf(fact: GraphFact, among: GraphFact[]): GraphFact | undefined {
+  if (fact.replacedBy !== null) return among.find(({ text }) => text === fact.replacedBy)
+  const entities = [fact.from.id, fact.to.id].filter(Boolean)
+  const [only, ...more] = among.filter(
+    (other) =>
+      other !== fact &&
+      fact.invalidAt !== null &&
+      other.validAt === fact.invalidAt &&
+      (entities.includes(other.from.id) || entities.includes(other.to.id)),
+  )
+  return more.length === 0 ? only : undefined
+}
+
+/** The facts that may be shown, each with the turns that it came from. */
+export function withSources(memory: Sqlite, scope: Scope, found: GraphFact[]): Fact[] {
+  const sources = memory.snapshot(() => new Map(found.map((fact) => [fact, sourcesOf(memory, scope, fact.episodes)])))
+  return found.flatMap((fact) => {
+    const { episodes: _, ...fields } = fact
+    const own = sources.get(fact)
+    const replacement = replacementOf(fact, found)
+    const replacedBy = replacement ? (sources.get(replacement) ? replacement.text : null) : fact.replacedBy
+    return own ? [{ ...fields, replacedBy, sources: own }] : []
+  })
+}
