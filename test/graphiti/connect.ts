@@ -3,9 +3,9 @@ import { connectWriter, withReader } from '../../main/graphiti/clients/remote.ts
 import { options } from '../../shared/settings.ts'
 
 /** A client for this address, with the other settings at their defaults. It is closed with the test. */
-export async function connect(graphitiUrl, settings = {}, signal = undefined) {
+export async function connect(graphitiUrl, settings = {}) {
   const config = options.parse({ graphitiUrl, ...settings })
-  const client = await withReader(await connectWriter(config, signal), config, signal)
+  const client = await withReader(await connectWriter(config), config)
   onTestFinished(() => client.close())
   return client
 }

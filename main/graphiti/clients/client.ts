@@ -93,8 +93,11 @@ export interface GraphitiClient {
    * holds its reply back for up to `waitSeconds` (30 at most) while the first wanted episode is working.
    */
   find(group: string, wanted: Pick<Episode, 'name' | 'time'>[], waitSeconds?: number): Promise<Reading>
-  /** Every episode of a group. Upstream's servers send all its text too, so this is for rare use. */
-  list(group: string): Promise<Reading>
+  /**
+   * A group's episodes: at least those dated `since` or later, and by default all.
+   * Upstream's servers send their text too, so this is for rare use.
+   */
+  list(group: string, since?: number): Promise<Reading>
   /** Best first, and without the facts of probes. */
   searchFacts(group: string, query: string, limit: number): Promise<GraphFact[]>
   /**

@@ -1,4 +1,4 @@
-import { Client, type FetchLike, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
+import { Client, type FetchLike, ProtocolError, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
 import * as z from 'zod/mini'
 import { messageOf } from '../../../shared/errors.ts'
 import { CHECK_ADDRESS, firstLine, GraphitiError, SEE_SERVER_LOG } from './error.ts'
@@ -95,7 +95,13 @@ export async function openSession(server: Server): Promise<McpSession> {
       )
     },
 
-    ping: async () => void (await explained(client.ping(quick))),
+    async ping() {
+      // A refusal shows as well as an answer that the session lives.
+      const answered = client.ping(quick).catch((error: unknown) => {
+        if (!(error instanceof ProtocolError)) throw error
+      })
+      await explained(answered)
+    },
 
     async close() {
       // The server keeps a session for ever unless it is told.

@@ -58,7 +58,7 @@ export async function withReader(
   return {
     ...writer,
     reads: reader.reads,
-    list: (group) => reader.list(group),
+    list: (group, since) => reader.list(group, since && since - skew),
     searchFacts: (group, query, limit) => reader.searchFacts(group, query, limit),
     findsProbe: (group, time) => reader.findsProbe(group, time),
     find: (group, wanted) =>

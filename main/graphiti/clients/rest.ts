@@ -1,5 +1,5 @@
 import * as z from 'zod/mini'
-import type { GraphitiClient } from './client.ts'
+import type { GraphitiClient, StoredEpisode } from './client.ts'
 import { call, LISTING, type Server } from './http.ts'
 import {
   episodeFields,
@@ -23,8 +23,19 @@ export function restClient(server: Server): GraphitiClient {
   /** Spares a back-dated episode the widening at each poll. */
   let lastRead = { group: '', times: [] as number[] }
 
-  const newest = (group: string, count: number) =>
-    call(server, `/episodes/${encodeURIComponent(group)}?last_n=${count}`, listing, { limits: LISTING })
+  /** Asks for more and more of the newest episodes, until they reach back past `since` or hold all that is wanted. */
+  async function readBack(group: string, since: number, atLeast: number, suffices = (_: StoredEpisode[]) => false) {
+    const knownNewer = lastRead.group === group ? lastRead.times.filter((time) => time >= since).length : 0
+    for (let count = knownNewer + atLeast; ; count *= 4) {
+      const path = `/episodes/${encodeURIComponent(group)}?last_n=${count}`
+      const episodes = await call(server, path, listing, { limits: LISTING })
+      const stored = episodes.map(storedEpisode)
+      lastRead = { group, times: episodes.map((episode) => sortsAt(episode.valid_at)) }
+      // Equal times come in any order, so only a strictly older episode shows that the reply goes back far enough.
+      if (suffices(stored) || lastRead.times.some((time) => time < since)) return { stored, complete: true }
+      if (stored.length < count) return { stored, complete: !mayBeCut(stored.length) }
+    }
+  }
 
   return {
     kind: 'rest',
@@ -42,21 +53,11 @@ export function restClient(server: Server): GraphitiClient {
 
     async find(group, wanted) {
       const oldest = wanted.reduce((time, episode) => Math.min(time, episode.time), Infinity)
-      const knownNewer = lastRead.group === group ? lastRead.times.filter((time) => time >= oldest).length : 0
-      for (let count = knownNewer + wanted.length + 1; ; count *= 4) {
-        const episodes = await newest(group, count)
-        lastRead = { group, times: episodes.map((episode) => sortsAt(episode.valid_at)) }
-        const { stored, foundAll } = onlyWanted(episodes.map(storedEpisode), wanted)
-        // Equal times come in any order, so only a strictly older episode shows that the reply goes back far enough.
-        if (foundAll || lastRead.times.some((time) => time < oldest)) return { stored, complete: true }
-        if (episodes.length < count) return { stored, complete: !mayBeCut(episodes.length) }
-      }
+      const reading = await readBack(group, oldest, wanted.length + 1, (all) => onlyWanted(all, wanted).foundAll)
+      return { ...reading, stored: onlyWanted(reading.stored, wanted).stored }
     },
 
-    async list(group) {
-      const episodes = await newest(group, EVERY_EPISODE)
-      return { stored: episodes.map(storedEpisode), complete: !mayBeCut(episodes.length) }
-    },
+    list: (group, since) => readBack(group, since ?? -Infinity, since === undefined ? EVERY_EPISODE : 8),
 
     ...searches(async (group, query, limit) => {
       const json = { query, group_ids: [group], max_facts: limit }
