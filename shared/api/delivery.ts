@@ -67,6 +67,8 @@ export interface TakeBack {
   sessions: number
   turns: number
   consequence: string
+  /** The built-in server has episodes to delete, which takes a running engine. */
+  pending?: boolean
 }
 
 const dryRun = z._default(z.boolean(), false)

@@ -1,0 +1,77 @@
+import { count } from '../../../shared/format.ts'
+import { addEpisode, type EpisodeState } from '../../memory/episodes.ts'
+import { log } from '../../memory/log.ts'
+import { confirmEpisode } from '../../memory/outbox.ts'
+import { parseEpisode } from '../episode-name.ts'
+import type { WaitingTurn } from './next.ts'
+import { setReadable, type Shift } from './shift.ts'
+
+/**
+ * Learns from the graph what is there already, as after a lost memory file or from another machine. A turn that this
+ * engine saw finish cannot be there, so steady live work reads nothing.
+ */
+export class Learner {
+  readonly #started: number
+  /** For each destination, how far back it has been read since delivery was last idle. */
+  readonly #readFrom = new Map<number, number>()
+
+  constructor(started: number) {
+    this.#started = started
+  }
+
+  forget(): void {
+    this.#readFrom.clear()
+  }
+
+  isDue({ client }: Shift, { route: { target }, created, ended, backfill }: WaitingTurn): boolean {
+    if (client.reads === 'none' || created >= (this.#readFrom.get(target.id) ?? Infinity)) return false
+    return target.readable !== 1 || Boolean(backfill) || ended < this.#started
+  }
+
+  /** False if the reply was empty and may be wrong, until a marker has pointed the server at this group. */
+  async learn(shift: Shift, { route, created }: WaitingTurn): Promise<boolean> {
+    const { memory, client } = shift
+    const { target, project } = route
+    const everything = target.readable !== 1 || this.#readFrom.has(target.id)
+    const { stored, complete } = await client.list(target.group, everything ? undefined : created)
+    const unsure = client.reads === 'group' && !stored.length && (!complete || target.readable !== 1)
+    if (unsure && target.readable !== 0) return false
+
+    memory.transaction(() => {
+      let found = 0
+      for (const each of stored) {
+        const keys = parseEpisode(each)
+        if (!keys) continue
+        const known = memory.get<{ id: number; state: EpisodeState }>(
+          'SELECT id, state FROM episode WHERE destination_id = ? AND name = ?',
+          target.id,
+          each.name,
+        )
+        if (known?.state === 'confirmed') continue
+        const id =
+          known?.id ??
+          addEpisode(
+            memory,
+            target.id,
+            { ...keys, head: '', toolOutput: false, time: parseInt(keys.spans[0]!.key), losses: 0 },
+            'confirmed',
+          )
+        confirmEpisode(memory, { id, destinationId: target.id }, each.id)
+        found++
+      }
+      memory.run('UPDATE destination SET kind = :kind WHERE id = :id AND kind IS NOT :kind', {
+        kind: client.kind,
+        id: target.id,
+      })
+      if (!unsure && (complete || target.readable === null)) setReadable(memory, target, 1)
+      if (!found) return
+      log(memory, {
+        status: 'confirmed',
+        projectId: project.id,
+        cause: `${count(found, 'episode')} already in ${target.group}`,
+      })
+    })
+    this.#readFrom.set(target.id, everything || client.reads !== 'recent' ? 0 : created)
+    return true
+  }
+}

@@ -1,0 +1,96 @@
+import type { EpisodeRecord } from '../../memory/episodes.ts'
+import { USUAL_PACE_MS } from '../destination.ts'
+import type { Marker } from './markers.ts'
+import type { Shift } from './shift.ts'
+
+const MINUTE = 60_000
+const LONGEST_POLL_MS = 30_000
+/** One episode being worked on and one waiting keep a server busy; more would only put a live turn further back. */
+const SMALLEST_WINDOW = 2
+const LARGEST_WINDOW = 40
+/** A read that returns this many episodes is worth one more in flight. */
+const READ_PER_EPISODE = 10
+
+/** Decides when to read and how long to wait, from how fast the server has been. */
+export class Pace {
+  /** Milliseconds an episode. */
+  perEpisode: number | null
+  #progressAt = 0
+  #readAt = 0
+  #drainedAt = 0
+  /** How many episodes a read-back returns, as far as we can tell. */
+  #readSize = 0
+
+  constructor(perEpisode: number | null) {
+    this.perEpisode = perEpisode
+  }
+
+  /** After the clock has jumped, or when the user asks for another try. */
+  reset(): void {
+    this.#progressAt = this.#readAt = this.#drainedAt = 0
+  }
+
+  /** Since when the server has been on the oldest episode in flight, or on the marker. */
+  #busySince(oldest: { sentAt: number }, now: number): number {
+    return Math.min(Math.max(oldest.sentAt, this.#progressAt), now)
+  }
+
+  sizeUp({ memory, client }: Shift, oldest: EpisodeRecord): void {
+    const from = client.reads === 'group' ? 0 : oldest.time
+    const sql = `SELECT count(*) FROM (SELECT 1 FROM episode INDEXED BY episode_by_time
+      WHERE time >= ? AND destination_id = ? AND state = 'confirmed' LIMIT 5000)`
+    this.#readSize = client.reads === 'name' ? 0 : memory.value<number>(sql, from, oldest.destinationId)!
+  }
+
+  get window(): number {
+    return Math.min(Math.max(Math.floor(this.#readSize / READ_PER_EPISODE), SMALLEST_WINDOW), LARGEST_WINDOW)
+  }
+
+  /** Milliseconds until the next read: first when half of the flight should be done, then ever more rarely. */
+  untilRead(oldest: { sentAt: number }, inFlight: number, now: number): number {
+    const since = this.#busySince(oldest, now)
+    const lastRead = Math.min(Math.max(this.#readAt, since), now)
+    const large = this.window > SMALLEST_WINDOW
+    const backoff = Math.min((lastRead - since) / 3, large ? 10 * LONGEST_POLL_MS : LONGEST_POLL_MS)
+    const expected = since + ((this.perEpisode ?? 0) * inFlight) / 2
+    // Live turns that trickle into a large group share a read.
+    const shared = large && inFlight < this.window ? Math.min(this.#drainedAt, now) + this.#readSize * 50 : 0
+    return Math.max(lastRead + 5 + backoff + (large ? this.#readSize / 5 : 0), expected, shared) - now
+  }
+
+  /** `timed` is false if the flight was sent by an earlier run, so that its duration says nothing of the server. */
+  noteRead(flight: EpisodeRecord[], stillMissing: EpisodeRecord[], now: number, timed: boolean): void {
+    this.#readAt = now
+    if (!flight[0] || stillMissing.includes(flight[0])) return
+    const sample = Math.min(
+      (now - this.#busySince(flight[0], now)) / (flight.length - stillMissing.length),
+      10 * MINUTE,
+    )
+    if (timed) this.perEpisode = Math.round((sample + (this.perEpisode ?? sample)) / 2)
+    this.#progressAt = now
+  }
+
+  noteIdle(now: number): void {
+    if (this.#progressAt > this.#drainedAt) this.#drainedAt = now
+  }
+
+  /** How long to wait for a read-back before probing. */
+  patience({ context }: Shift): number {
+    const { confirmSeconds } = context.config()
+    if (confirmSeconds) return confirmSeconds * 1000
+    return this.perEpisode === null ? MINUTE : Math.min(Math.max(8 * this.perEpisode, MINUTE / 2), 10 * MINUTE)
+  }
+
+  /** How long nothing of the flight has been stored. A request with no answer may still be on its way. */
+  silence(flight: EpisodeRecord[], now: number): number {
+    const doubtful = flight.findLast(({ state }) => state === 'sending')
+    return Math.abs(now - Math.max((doubtful ?? flight[0]!).sentAt, this.#progressAt))
+  }
+
+  /** Markers follow each other at doubling intervals, so that they cannot outrun a slow server. */
+  markerWait(shift: Shift, marker: Marker): { waited: number; patience: number; interval: number } {
+    const patience = this.patience(shift) + marker.behind * USUAL_PACE_MS
+    const interval = Math.min(patience * 2 ** marker.earlier, Math.max(patience, 15 * MINUTE))
+    return { waited: Math.abs(shift.now() - Math.max(marker.sentAt, this.#progressAt)), patience, interval }
+  }
+}
