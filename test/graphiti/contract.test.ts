@@ -33,4 +33,6 @@ const servers = CONTRACT_URL
   ? { [CONTRACT_URL]: () => connect(CONTRACT_URL, { graphitiReadUrl: CONTRACT_READ_URL, graphitiKey: CONTRACT_KEY }) }
   : fakes
 
-describe.each(Object.entries(servers))('%s', (_name, open) => graphitiContract(open))
+describe.each(Object.entries(servers))('%s', (_name, open) => {
+  graphitiContract(open)
+})

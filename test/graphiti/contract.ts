@@ -1,115 +1,95 @@
 import { randomBytes } from 'node:crypto'
-import { expect, onTestFinished, test } from 'vitest'
+import { beforeEach, expect, test } from 'vitest'
 import type { Episode, GraphitiClient } from '../../main/graphiti/clients/client.ts'
 import { probeBody } from '../../main/graphiti/clients/probe.ts'
 
 const MINUTE = 60_000
-/** Enough for a real model. */
-const PATIENCE = { timeout: 4 * MINUTE, interval: 100 }
+/** Enough for a real model, given a `--testTimeout` to match. */
+const PATIENCE = { timeout: 10 * MINUTE, interval: 50 }
 
 /**
  * What delivery and recall rely on, for any server that can be read back. Each test writes to a new group,
  * `contract_…`, and waits for its own jobs, so that no two groups are in flight.
  */
 export function graphitiContract(connect: () => GraphitiClient | Promise<GraphitiClient>) {
-  function clause(title, check) {
-    test(title, { timeout: 10 * MINUTE }, async () => {
-      const client = await connect()
-      onTestFinished(() => client.close())
-      const group = newGroup()
-      const start = Date.now() - MINUTE
-      let made = 0
-      const episode = (fields = {}): Episode => {
-        const name = `turn:${++made}`
-        return {
-          group,
-          name,
-          description: `about ${name}`,
-          body: 'user: Hello.',
-          time: start + made,
-          session: 'ses_1',
-          ...fields,
-        }
-      }
-      async function store(...episodes: Episode[]) {
-        for (const each of episodes) await client.send(each)
-        const last = episodes.at(-1)
-        await expect.poll(async () => names(await client.find(last.group, [last])), PATIENCE).toContain(last.name)
-      }
-      await expect(check({ client, group, episode, store })).resolves.toBeUndefined()
-    })
+  let client: GraphitiClient
+  let group: string
+  let made: number
+
+  beforeEach(async () => {
+    client = await connect()
+    group = newGroup()
+    made = 0
+    return () => client.close()
+  })
+
+  function episode(fields = {}): Episode {
+    const name = `turn:${++made}`
+    const time = Date.now() - MINUTE + made
+    return { group, name, description: `about ${name}`, body: 'user: Hello.', time, session: 'ses_1', ...fields }
   }
 
-  clause(
-    'an episode is read back with its name and description unchanged',
-    async ({ client, group, episode, store }) => {
-      const sent = episode({ name: 'oc:1767225600000-a1b2c3+2/3 &?#', description: '"Fix 登录" in C:\\shop 🙂' })
-      await store(sent)
-      expect(await client.list(group)).toMatchObject({
-        stored: [{ name: sent.name, description: sent.description }],
-        complete: true,
-      })
-    },
-  )
+  async function store(...episodes: Episode[]) {
+    for (const each of episodes) await client.send(each)
+    const last = episodes.at(-1)
+    await expect.poll(async () => names(await client.find(last.group, [last])), PATIENCE).toContain(last.name)
+  }
 
-  clause(
-    'an episode that was never sent is missing beside a later marker',
-    async ({ client, group, episode, store }) => {
-      const [lost, marker] = [episode(), episode()]
-      await store(marker)
-      const reading = await client.find(group, [lost, marker])
-      expect([names(reading), reading.complete]).toEqual([[marker.name], true])
-    },
-  )
+  test('an episode is read back with its name and description unchanged', async () => {
+    const sent = episode({ name: 'oc:1767225600000-a1b2c3+2/3 &?#', description: '"Fix 登录" in C:\\shop 🙂' })
+    await store(sent)
+    expect(await client.list(group)).toMatchObject({
+      stored: [{ name: sent.name, description: sent.description }],
+      complete: true,
+    })
+  })
 
-  clause('jobs end in order of arrival, whatever their dates', async ({ client, group, episode, store }) => {
+  test('an episode that was never sent is missing beside a later marker', async () => {
+    const [lost, marker] = [episode(), episode()]
+    await store(marker)
+    const reading = await client.find(group, [lost, marker])
+    expect([names(reading), reading.complete]).toEqual([[marker.name], true])
+  })
+
+  test('jobs end in order of arrival, whatever their dates', async () => {
     const sent = [episode(), episode({ time: Date.UTC(2024, 0) }), episode(), episode({ time: Date.UTC(2023, 0) })]
     await store(...sent)
     expect(names(await client.find(group, sent))).toEqual(sent.map(({ name }) => name))
   })
 
-  clause(
-    'a back-dated episode is found behind newer ones and among equal times',
-    async ({ client, group, episode, store }) => {
-      const old = [1, 2, 3, 4].map(() => episode({ time: Date.UTC(2025, 0) }))
-      await store(...old, episode(), episode(), episode())
-      for (const each of old) expect(names(await client.find(group, [each]))).toEqual([each.name])
-      expect(await client.find(group, [episode({ time: Date.UTC(2025, 0) })])).toMatchObject({
-        stored: [],
-        complete: true,
-      })
-    },
-  )
+  test('a back-dated episode is found behind newer ones and among equal times', async () => {
+    const old = [1, 2, 3, 4].map(() => episode({ time: Date.UTC(2025, 0) }))
+    await store(...old, episode(), episode(), episode())
+    for (const each of old) expect(names(await client.find(group, [each]))).toEqual([each.name])
+    expect(await client.find(group, [episode({ time: Date.UTC(2025, 0) })])).toMatchObject({
+      stored: [],
+      complete: true,
+    })
+  })
 
-  clause(
-    'a repeat is stored twice, except by a server that reads by name',
-    async ({ client, group, episode, store }) => {
-      const twice = episode()
-      await store(twice, twice, episode())
-      const copies = names(await client.list(group)).filter((name) => name === twice.name)
-      expect(copies).toHaveLength(client.reads === 'name' ? 1 : 2)
-    },
-  )
+  test('a repeat is stored twice, except by a server that reads by name', async () => {
+    const twice = episode()
+    await store(twice, twice, episode())
+    const copies = names(await client.list(group)).filter((name) => name === twice.name)
+    expect(copies).toHaveLength(client.reads === 'name' ? 1 : 2)
+  })
 
-  clause('odd text is stored, and stops nothing', async ({ client, group, episode, store }) => {
+  test('odd text is stored, and stops nothing', async () => {
     const odd = episode({ body: `user: cut ${'🙂'.slice(0, 1)} \0 \u001b[31m "quoted" \\ ' $x {y}\r\nassistant: 项目` })
     await store(odd, episode())
     expect(names(await client.list(group))).toContain(odd.name)
   })
 
-  clause(
-    'a fact is found in its own group only, and leads to its episode',
-    async ({ client, group, episode, store }) => {
-      const sent = episode({ body: 'user: OrderService depends on LedgerStore.' })
-      await store(sent)
-      const [{ id }] = (await client.list(group)).stored
-      const [fact] = await client.searchFacts(group, 'What depends on LedgerStore?', 5)
-      expect(fact).toMatchObject({ text: expect.stringContaining('LedgerStore'), invalidAt: null, episodes: [{ id }] })
-      expect(await client.searchFacts(newGroup(), 'LedgerStore', 5)).toEqual([])
-    },
-  )
+  test('a fact is found in its own group only, and leads to its episode', async () => {
+    const sent = episode({ body: 'user: OrderService depends on LedgerStore.' })
+    await store(sent)
+    const [{ id }] = (await client.list(group)).stored
+    const [fact] = await client.searchFacts(group, 'What depends on LedgerStore?', 5)
+    expect(fact).toMatchObject({ text: expect.stringContaining('LedgerStore'), invalidAt: null, episodes: [{ id }] })
+    expect(await client.searchFacts(newGroup(), 'LedgerStore', 5)).toEqual([])
+  })
 
-  clause('a fact that is replaced says when it ended', async ({ client, group, episode, store }) => {
+  test('a fact that is replaced says when it ended', async () => {
     const moved = Date.UTC(2025, 5)
     const before = episode({ body: 'user: OrderService runs on NodeRuntime.', time: Date.UTC(2025, 0) })
     await store(before, episode({ body: 'user: OrderService runs on BunRuntime.', time: moved }))
@@ -118,14 +98,14 @@ export function graphitiContract(connect: () => GraphitiClient | Promise<Graphit
     expect(facts.find(({ text }) => text.includes('BunRuntime')).invalidAt).toBeNull()
   })
 
-  clause('a probe is found by its time, and never by a search for facts', async ({ client, group, episode, store }) => {
+  test('a probe is found by its time, and never by a search for facts', async () => {
     const time = Date.now() - MINUTE
     await store(episode({ body: probeBody(time), time }))
     expect([await client.findsProbe(group, time), await client.findsProbe(group, time + 1)]).toEqual([true, false])
     expect(await client.searchFacts(group, probeBody(time), 10)).toEqual([])
   })
 
-  clause('two groups that are written in turn keep their own episodes', async ({ client, group, episode, store }) => {
+  test('two groups that are written in turn keep their own episodes', async () => {
     const other = newGroup()
     await store(episode({ name: 'first' }))
     await store(episode({ name: 'other', group: other }))
@@ -137,21 +117,18 @@ export function graphitiContract(connect: () => GraphitiClient | Promise<Graphit
     expect(names(await client.list(group))).toEqual(['first', 'second'])
   })
 
-  clause(
-    'deleting is offered only with reads by name, and keeps supported facts',
-    async ({ client, group, episode, store }) => {
-      expect([!!client.remove, !!client.neighbours]).toEqual([client.reads === 'name', client.reads === 'name'])
-      if (!client.remove) return
-      const shared = 'user: OrderService depends on LedgerStore.'
-      const [gone, kept] = [episode({ body: `${shared} OrderService calls MailGateway.` }), episode({ body: shared })]
-      await store(gone, kept)
-      await client.remove(group, [gone.name, 'never sent'])
-      expect(names(await client.list(group))).toEqual([kept.name])
-      const [fact, ...others] = await client.searchFacts(group, 'OrderService', 10)
-      expect([fact.to.name, fact.episodes.map(({ name }) => name), others]).toEqual(['LedgerStore', [kept.name], []])
-      expect(await client.neighbours(group, fact.from.id)).toMatchObject([{ id: fact.id }])
-    },
-  )
+  test('deleting is offered only with reads by name, and keeps supported facts', async () => {
+    expect([!!client.remove, !!client.neighbours]).toEqual([client.reads === 'name', client.reads === 'name'])
+    if (!client.remove) return
+    const shared = 'user: OrderService depends on LedgerStore.'
+    const [gone, kept] = [episode({ body: `${shared} OrderService calls MailGateway.` }), episode({ body: shared })]
+    await store(gone, kept)
+    await client.remove(group, [gone.name, 'never sent'])
+    expect(names(await client.list(group))).toEqual([kept.name])
+    const [fact, ...others] = await client.searchFacts(group, 'OrderService', 10)
+    expect([fact.to.name, fact.episodes.map(({ name }) => name), others]).toEqual(['LedgerStore', [kept.name], []])
+    expect(await client.neighbours(group, fact.from.id)).toMatchObject([{ id: fact.id }])
+  })
 }
 
 const newGroup = () => `contract_${randomBytes(6).toString('hex')}`

@@ -83,12 +83,13 @@ describe('behind a proxy that passes only some routes', () => {
   })
 })
 
-test('an address is the same with a documented route or slashes after it', () => {
+test('an address is the same with a documented route or slashes after it', async () => {
   const route = fc.constantFrom('', '/mcp', '/sse', '/docs', '/messages', '/v1/episodes', '/healthcheck')
   const base = fc.constantFrom('http://mcp', 'https://a.test:8443', 'http://[::1]:8000/graphiti', 'http://a/team-mcp')
-  for (const [url, typed, slashes] of fc.sample(fc.tuple(base, route, fc.nat(2)), { seed: 1 })) {
+  const property = fc.property(base, route, fc.nat(2), (url, typed, slashes) => {
     expect(splitRoute(url + typed + '/'.repeat(slashes))).toEqual({ url, route: typed })
-  }
+  })
+  await fc.assert(property, { seed: 1 })
 })
 
 test('a redirect is explained, and neither key nor text follows it', async () => {

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini'
-import type { GraphitiClient, StoredEpisode } from './client.ts'
+import type { Episode, GraphitiClient } from './client.ts'
 import { call, LISTING, type Server } from './http.ts'
 import {
   episodeFields,
@@ -24,7 +24,7 @@ export function restClient(server: Server): GraphitiClient {
   let lastRead = { group: '', times: [] as number[] }
 
   /** Asks for more and more of the newest episodes, until they reach back past `since` or hold all that is wanted. */
-  async function readBack(group: string, since: number, atLeast: number, suffices = (_: StoredEpisode[]) => false) {
+  async function readBack(group: string, since: number, atLeast: number, wanted?: Pick<Episode, 'name'>[]) {
     const knownNewer = lastRead.group === group ? lastRead.times.filter((time) => time >= since).length : 0
     for (let count = knownNewer + atLeast; ; count *= 4) {
       const path = `/episodes/${encodeURIComponent(group)}?last_n=${count}`
@@ -32,7 +32,8 @@ export function restClient(server: Server): GraphitiClient {
       const stored = episodes.map(storedEpisode)
       lastRead = { group, times: episodes.map((episode) => sortsAt(episode.valid_at)) }
       // Equal times come in any order, so only a strictly older episode shows that the reply goes back far enough.
-      if (suffices(stored) || lastRead.times.some((time) => time < since)) return { stored, complete: true }
+      const farEnough = lastRead.times.some((time) => time < since)
+      if (farEnough || (wanted && onlyWanted(stored, wanted).foundAll)) return { stored, complete: true }
       if (stored.length < count) return { stored, complete: !mayBeCut(stored.length) }
     }
   }
@@ -53,7 +54,7 @@ export function restClient(server: Server): GraphitiClient {
 
     async find(group, wanted) {
       const oldest = wanted.reduce((time, episode) => Math.min(time, episode.time), Infinity)
-      const reading = await readBack(group, oldest, wanted.length + 1, (all) => onlyWanted(all, wanted).foundAll)
+      const reading = await readBack(group, oldest, wanted.length + 1, wanted)
       return { ...reading, stored: onlyWanted(reading.stored, wanted).stored }
     },
 
