@@ -18,6 +18,7 @@ export interface Match {
 
 const RUN = /[a-zA-Z\d\u0080-\uffff]+/g
 const LEAD_IN = 40
+export const PREVIEW_LENGTH = 200
 
 /** Finds the terms in each text as the index would, since it keeps no text to point into. */
 export function findMatches(texts: string[], terms: Term[]): Match[][] {

@@ -1,6 +1,6 @@
 import type { Hit } from '../../shared/api/history.ts'
 import type { Step } from '../../shared/turn.ts'
-import { excerptOf, findMatches } from './search-excerpt.ts'
+import { excerptOf, findMatches, PREVIEW_LENGTH } from './search-excerpt.ts'
 import { type Column, columnOf, textOf } from './search-index.ts'
 import { allWords, anyWords, expressionOf } from './search-query.ts'
 import { type SessionFilter, sessionCondition } from './session-filter.ts'
@@ -44,7 +44,7 @@ const MOST_SCORED = 2000
 
 /** The best hits first. A turn that several sessions hold is one hit. */
 export function search(memory: Sqlite, options: SearchOptions): Found[] {
-  const { query, anyWord, limit, offset = 0, excerptLength = 200 } = options
+  const { query, anyWord, limit, offset = 0, excerptLength = PREVIEW_LENGTH } = options
   const terms = anyWord ? anyWords(query) : allWords(query)
   if (!terms.length) return []
   const expression = expressionOf(terms, anyWord ? 'OR' : 'AND')

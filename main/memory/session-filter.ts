@@ -3,12 +3,15 @@ import type { Value } from './sqlite.ts'
 /** Which sessions a listing or a search covers. Everything that is given must hold. */
 export interface SessionFilter {
   projectIds?: number[]
-  /** An absolute folder: sessions that ran in it or beneath it. */
-  directory?: string
+  /** As the sessions spell them. */
+  directories?: string[]
   /** A whole OpenCode id. */
   session?: string
   /** The paths of stores. */
   sources?: string[]
+  parent?: string
+  /** Row ids of sessions to leave out. */
+  hidden?: number[]
   archived?: boolean
   deleted?: boolean
   subagent?: boolean
@@ -27,11 +30,17 @@ export function sessionCondition(filter: SessionFilter): { where: string; values
     conditions.push(condition)
   }
   const list = (items?: unknown[]) => items && JSON.stringify(items)
-  const folder = filter.directory?.replaceAll('\\', '/').replace(/\/*$/, '/')
   add('projects', list(filter.projectIds), 'session.project_id IN (SELECT value FROM json_each(:projects))')
-  add('folder', folder, `instr(replace(session.directory, '\\', '/') || '/', :folder) = 1`)
+  add('folders', list(filter.directories), 'session.directory IN (SELECT value FROM json_each(:folders))')
   add('session', filter.session, 'session.opencode_id = :session')
-  add('sources', list(filter.sources), 'session.source IN (SELECT value FROM json_each(:sources))')
+  add(
+    'sources',
+    list(filter.sources),
+    `session.opencode_id IN (SELECT opencode_id FROM source JOIN reading ON source_id = source.id
+     WHERE address IN (SELECT value FROM json_each(:sources)))`,
+  )
+  add('parent', filter.parent, 'session.parent = :parent')
+  add('hidden', list(filter.hidden), 'session.id NOT IN (SELECT value FROM json_each(:hidden))')
   add('archived', filter.archived, '(session.archived != 0) = :archived')
   add('deleted', filter.deleted, '(session.deleted != 0) = :deleted')
   add('subagent', filter.subagent, '(session.parent IS NOT NULL) = :subagent')

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini'
-import { directory, takes, time } from './method.ts'
+import { directory, limit, session, takes, time } from './method.ts'
 
 export interface Tokens {
   input: number
@@ -39,12 +39,31 @@ export interface Usage {
 
 export const USAGE_GROUPINGS = ['day', 'hour', 'model', 'project', 'tool', 'session', 'weekhour'] as const
 
+/** The part of the history that a listing, a search or a report covers. Everything that is given must hold. */
+export const scope = {
+  /** A project's name, or any of its folders. */
+  project: z.optional(directory),
+  /** Sessions that ran in this folder or beneath it. */
+  directory: z.optional(directory),
+  session: z.optional(session),
+  /** A store's path. */
+  db: z.optional(directory),
+  channel: z.optional(z.string().check(z.trim())),
+  archived: z.optional(z.boolean()),
+  subagent: z.optional(z.boolean()),
+  since: z.optional(time),
+  before: z.optional(time),
+}
+export type Scope = z.infer<z.ZodMiniObject<typeof scope>>
+
+export const offset = z._default(z.int().check(z.gte(0)), 0)
+
 export const usage = {
-  /** In this computer's time zone. Weekday 0 is Sunday. */
+  /** In this computer's time zone. Weekday 0 is Sunday. `offset` and `limit` leave the totals whole. */
   usage: takes({
     by: z._default(z.enum(USAGE_GROUPINGS), 'day'),
-    project: z.optional(directory),
-    since: z.optional(time),
-    before: z.optional(time),
+    ...scope,
+    offset,
+    limit: limit(1_000_000),
   }).returns<Usage>(),
 }

@@ -1,0 +1,83 @@
+import { mkdtempSync, rmSync, statSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { type Command, Option } from 'commander'
+import type { Scope } from '../../../shared/api/usage.ts'
+import { UserError } from '../../../shared/errors.ts'
+import { absolutePath } from '../../engine/paths.ts'
+import { parseCount, parseTime } from '../arguments.ts'
+import type { Cli } from '../cli.ts'
+
+export interface OutputOptions {
+  json?: boolean
+  csv?: boolean
+}
+export type ListOptions<Own = unknown> = Scope &
+  OutputOptions & { all?: boolean; limit?: number; offset?: number } & Own
+
+export function withStore(command: Command): Command {
+  return command
+    .option('--db <file>', 'only this OpenCode store')
+    .option('--channel <name>', 'only the store of this channel, such as latest or dev')
+}
+
+export function withPeriod(command: Command): Command {
+  return command
+    .option('--since <time>', 'from this date, time or age (2027-01-31, 7d)', parseTime)
+    .option('--before <time>', 'before this date, time or age', parseTime)
+}
+
+export function withScope(command: Command): Command {
+  command
+    .addOption(new Option('--all', 'every project').conflicts('project'))
+    .option('--project <name-or-folder>', 'one project, with its worktrees and subfolders')
+    .option('--directory <folder>', 'sessions that ran in this folder or beneath it')
+    .option('--session <id>', 'one session; the start of its id is enough')
+    .option('--archived', 'only archived sessions')
+    .option('--no-archived', 'leave archived sessions out')
+    .option('--subagent', "only subagents' sessions")
+    .option('--no-subagent', "leave subagents' sessions out")
+  return withStore(withPeriod(command))
+}
+
+export function withPaging(command: Command, fallback: string): Command {
+  return command
+    .option('--limit <n>', `show at most this many (default: ${fallback})`, parseCount)
+    .option('--offset <n>', 'skip this many first', parseCount)
+}
+
+export function withFormats(command: Command): Command {
+  return command.option('--json', 'print JSON').addOption(new Option('--csv', 'print CSV').conflicts('json'))
+}
+
+/** The options that are input to the API. */
+export function inputOf<Options extends OutputOptions & { all?: boolean }>(options: Options) {
+  const { json: _json, csv: _csv, all: _all, ...input } = options
+  return input
+}
+
+/** The project of the working directory, unless the options choose otherwise or there is none. */
+export async function defaultProject(cli: Cli, options: ListOptions): Promise<string | undefined> {
+  if (options.all || options.project || options.directory || options.session) return options.project
+  return (await cli.call('projectHere', { directory: process.cwd() })) ?? undefined
+}
+
+/**
+ * A store that we do not follow, such as a backup, is read into a memory of its own that ends with the command.
+ * Looking into it then adds nothing to the history, the usage or the queue.
+ */
+export async function openStoreOption(cli: Cli, { db }: Pick<Scope, 'db'>): Promise<void> {
+  if (db === undefined) return
+  const path = absolutePath(db, cli.env)
+  if (!statSync(path, { throwIfNoEntry: false })) throw new UserError(`There is no store at ${path}.`)
+  const { storeAt } = await import('../../history/scope.ts')
+  if (storeAt(cli.context(), path)) return
+  cli.close()
+  const folder = mkdtempSync(join(tmpdir(), 'opencode-memory-'))
+  Object.assign(cli.env, { OPENCODE_DB: path, STATE_FILE: join(folder, 'state.db') })
+  process.once('SIGINT', () => process.exit(130))
+  process.once('exit', () => {
+    cli.close()
+    rmSync(folder, { recursive: true, force: true })
+  })
+}

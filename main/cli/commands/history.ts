@@ -1,0 +1,91 @@
+import { type Command, Option } from 'commander'
+import prettyBytes from 'pretty-bytes'
+import { HIT_TYPES, ROLES, SESSION_ORDERS } from '../../../shared/api/history.ts'
+import type { Input } from '../../../shared/api/index.ts'
+import { UsageError } from '../../../shared/errors.ts'
+import type { Cli } from '../cli.ts'
+import { clock, table } from '../table.ts'
+import {
+  defaultProject,
+  inputOf,
+  type ListOptions,
+  openStoreOption,
+  withFormats,
+  withPaging,
+  withScope,
+  withStore,
+} from './history-options.ts'
+import { hitsText, printRows, SESSION_COLUMNS } from './history-output.ts'
+import { registerSessionCommands } from './history-session.ts'
+
+type SearchOptions = ListOptions<Pick<Input<'search'>, 'role' | 'type' | 'tools' | 'anyWord'>>
+
+export function register(program: Command, cli: Cli): void {
+  const command = (usage: string, description: string) =>
+    program
+      .command(usage)
+      .description(description)
+      .hook('preAction', (called) => openStoreOption(cli, called.opts()))
+  const elsewhere = (project?: string, typed?: string) =>
+    project === typed ? '' : ` in ${project}. Add --all for every project`
+
+  withFormats(
+    withPaging(withScope(command('search <query...>', 'search the history, by default of this project')), '20'),
+  )
+    .option('--tools', 'also scan tool output and reasoning, in the stores themselves')
+    .option('--any-word', 'rank by any of the words, for a question in plain language')
+    .addOption(new Option('--role <role>', 'only what the user, or the assistant, wrote').choices(ROLES))
+    .addOption(new Option('--type <type>', 'only this kind of text').choices(HIT_TYPES))
+    .action(async (words: string[], options: SearchOptions) => {
+      const query = words.join(' ')
+      if (!query.trim()) throw new UsageError('Say what to search for.')
+      const project = await defaultProject(cli, options)
+      const hits = await cli.call('search', { ...inputOf(options), project, query })
+      await printRows(cli, options, hits, () => hitsText(hits), `No matches${elsewhere(project, options.project)}.`)
+    })
+
+  withFormats(withStore(command('dbs', "list OpenCode's stores"))).action(async (options: ListOptions) => {
+    const stores = await cli.call('dbs', inputOf(options))
+    const text = () =>
+      table(
+        [
+          { title: 'Channel', value: (store) => store.channel },
+          { title: 'Format', value: (store) => store.format },
+          { title: 'Size', value: (store) => prettyBytes(store.bytes), align: 'right' },
+          { title: 'Sessions', value: (store) => store.sessions, align: 'right' },
+          { title: 'Path', value: (store) => store.path },
+        ],
+        stores,
+      )
+    await printRows(cli, options, stores, text, `No OpenCode store in ${cli.context().config().opencodeData}.`)
+  })
+
+  withFormats(withPaging(withScope(command('projects', 'list the projects that have history')), 'all')).action(
+    async (options: ListOptions) => {
+      const projects = await cli.call('historyProjects', inputOf(options))
+      const text = () =>
+        table(
+          [
+            { title: 'Project', value: (project) => project.name, shrink: true },
+            { title: 'Updated', value: (project) => clock(project.updated) },
+            { title: 'Sessions', value: (project) => project.sessions, align: 'right' },
+            { title: 'Turns', value: (project) => project.turns, align: 'right' },
+            { title: 'Directory', value: (project) => project.directory, shrink: true },
+          ],
+          projects,
+        )
+      await printRows(cli, options, projects, text, 'No projects.')
+    },
+  )
+
+  withFormats(withPaging(withScope(command('sessions', 'list sessions, by default of this project')), '50'))
+    .addOption(new Option('--sort <order>', 'newest or largest first (default: updated)').choices(SESSION_ORDERS))
+    .action(async (options: ListOptions<Pick<Input<'sessions'>, 'sort'>>) => {
+      const project = await defaultProject(cli, options)
+      const sessions = await cli.call('sessions', { ...inputOf(options), project })
+      const text = () => table(SESSION_COLUMNS, sessions)
+      await printRows(cli, options, sessions, text, `No sessions${elsewhere(project, options.project)}.`)
+    })
+
+  registerSessionCommands(command, cli)
+}
