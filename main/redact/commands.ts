@@ -58,6 +58,7 @@ export const commands: Rule[] = [
   flagOf('htpasswd', String.raw`-\w{0,4}b\w{0,4} (?:-\w+ ){0,3}(?:\S{1,200} ){1,2}(?=[^\s|>&;])`),
   flagOf('secret set|secrets set', '(?:-b|--body)[ =]'),
   flagOf('ConvertTo-SecureString', String.raw`(?:-String )?(?=["'])`),
+  flagOf('vault', 'login (?![\\w.]+=)'),
   userAndPassword,
   piped,
   atCue('identified ', readIdentifiedBy, { anyCase: true }),

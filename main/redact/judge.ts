@@ -1,16 +1,6 @@
+import type { Link } from './links.ts'
 import { oneOf, wordsOf, type NameKind } from './names.ts'
 import { isExpression, isRandom, isStandIn, isUnusual, type Value } from './values.ts'
-
-/** How a name is tied to what follows it, from the surest way to the loosest. */
-export type Link =
-  /** `NAME=value` with no spaces, or a flag: what follows is a literal. */
-  | 'tight'
-  /** `name = value`, `name: value`: a literal in a config file, and anything at all in code. */
-  | 'spaced'
-  /** "the password is …" */
-  | 'spoken'
-  /** Only a space, a bracket or a line break. */
-  | 'adjacent'
 
 export interface Candidate {
   name: string
@@ -72,16 +62,25 @@ function isPassphrase({ before, value: { head, after } }: Candidate): boolean {
   return isWords && words.filter((word) => COMMON.test(word)).length * 4 <= words.length
 }
 
+/** Passwords have dots and brackets too, so where code is unlikely it has to look very much like code. */
+function isCode({ name, kind, link, before, value: { head } }: Candidate): boolean {
+  if (!isExpression(head)) return false
+  const isLiteralPlace =
+    link === 'tight' ? ENVIRONMENT.test(name) || before.endsWith('-') : link === 'spoken' && kind === 'password'
+  return !isLiteralPlace || /^[[{(]?$|\([^\d]|\($|env|config|settings|secrets|vars?\.|password/i.test(head)
+}
+
 function isBareSecret(candidate: Candidate): boolean {
-  const { name, kind, link, value } = candidate
+  const { name, kind, link, before, value } = candidate
   const { head, after } = value
-  if (isExpression(head) && !(link === 'tight' && ENVIRONMENT.test(name) && !/^[a-z]+\.[a-z]/.test(head))) return false
+  if (isCode(candidate)) return false
   if (isVariable(candidate)) return false
   if (link === 'tight' && ENVIRONMENT.test(name)) return kind === 'password' || !/^\d{1,7}$/.test(head)
   if (name === 'PASS' && link !== 'tight') return false
   const unusual = isUnusual(head) || isRandom(head)
   if (link === 'adjacent') {
     const typed = kind === 'password' && !AMBIGUOUS.test(name) && /^[\x21-\x7e]{6,}$/.test(head)
+    if (typed && ENVIRONMENT.test(name) && /\b(?:ENV|setx|setenv|set -\w+) $/.test(before)) return true
     return isRandom(head) || (unusual && (typed || ENVIRONMENT.test(name)))
   }
   if (unusual) return kind === 'password' || head.length >= (/^\d+$/.test(head) ? 12 : link === 'spoken' ? 8 : 6)

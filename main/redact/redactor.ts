@@ -10,7 +10,7 @@ import { web } from './web.ts'
 
 const MASK = '[REDACTED]'
 
-export const RULES: Rule[] = [assignments, ...web, ...commands, ...tokens, ...privateKeys, ...secretlint]
+export const RULES: Rule[] = [...assignments, ...web, ...commands, ...tokens, ...privateKeys, ...secretlint]
 const cuedRules = cueScanner(RULES)
 
 /** Every rule sees the original text, and findings that touch become one mask. */

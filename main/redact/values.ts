@@ -46,7 +46,9 @@ function closesString(text: string, index: number, opening: string): boolean {
 function bareEnd(rest: string): number {
   let end = rest.search(BARE_END)
   while (end > 0 && ',;:.)]}\\'.includes(rest.charAt(end - 1))) end--
-  return end
+  // A bracket that the value itself opened belongs to it.
+  const opener = { ')': '(', ']': '[', '}': '{' }[rest.charAt(end)]
+  return opener && rest.slice(0, end).includes(opener) ? end + 1 : end
 }
 
 export function readValue(text: string, index: number): Value | undefined {
@@ -70,9 +72,9 @@ export function readValue(text: string, index: number): Value | undefined {
 }
 
 const REFERENCE =
-  /^(?:\$[A-Z_][A-Z\d_]*$|\$[A-Za-z_:.>-]+$|\$\d$|[$#%]?\{[{\s]*(?:[A-Za-z_][\w.]*(?:[\s}:([|?!]|$)|\.|$)|\$\(|%\w+%$|%\(?\w*\)?[sdvq]$|<[\w .|/:-]*>?$|<%|\[[A-Za-z _-]+\]?$|!(?:Ref|Sub|GetAtt|vault|secret)$)/
+  /^(?:\$[A-Z_][A-Z\d_]*$|\$[A-Za-z_:.>-]+$|\$\d$|[$#%]?\{[{\s]*(?:[A-Za-z_][\w.]*(?:[\s}:([|?!]|$)|[.}]|$)|\$\(|%\w+%$|%\(?\w*\)?[sdvq]$|<(?:[A-Za-z_.][\w .|/:-]*>?)?$|<%|\[[A-Za-z _-]+\]?$|!(?:Ref|Sub|GetAtt|vault|secret)$)/
 const SAMPLE =
-  /^(?:[\w-]{0,12}?(?:x{3,}|\*{3,}|•{3,}|\.{3}|…)[x*•.…-]*|(?:<?your|insert|replace)[a-z _-]+>?|[^\p{L}\d]{1,5})$/iu
+  /^(?:[\w-]{0,12}?(?:x{3,}|\*{3,}|•{3,}|\.{3}|…)[x*•.…-]*|(?:your|insert|replace)(?:[ _-][a-z _-]+|(?:api|pass|secret|token|key)[a-z]*)|[^\p{L}\d]{1,5})$/iu
 const KEYWORD = oneOf(`null nil none undefined true false yes no on off n/a string str number int integer bool boolean
   bytes any unknown never void object function text optional required empty include omit same-origin bearer basic
   [iu](?:int)?\\d\\d? base64 sha-?\\d+ md5 argon2\\w* pbkdf2 oauth2? utf-?8 [hre]s\\d{3} x509 ed25519 varchar.* 0x[\\da-f]{1,2} redacted`)
@@ -85,21 +87,23 @@ export function isStandIn(head: string): boolean {
 
 const NAME = String.raw`[A-Za-z_$][A-Za-z_$]{0,40}(?:\d{1,4}[A-Za-z_$]{0,20})?`
 const MEMBER = String.raw`(?:\??\.|::|->)#?${NAME}`
+/** As people make up passwords: `John.Doe99`. */
+const WORD_AND_YEAR = /^[A-Z][a-z]+(?:\.[A-Za-z]+|\[)\d{2,}\]?$/
 const EXPRESSION = new RegExp(
   [
     String.raw`^[!&*+(-]{0,2}${NAME}(?:${MEMBER}){0,8}(?:!?[([](?:["'\x60\w$.,:([)\]{&*/-]|$)|<[A-Za-z])`,
     String.raw`^[!&*(]{0,2}${NAME}(?:${MEMBER}){1,8}[!+]{0,2}$`,
-    String.raw`^(?:[([{][A-Za-z_$"'{[(.,:]*|[!&*@:][A-Za-z_]+|![01]|\(\d|/[\^\\[(].*)$`,
+    String.raw`^(?:[([{][A-Za-z_$"'{[(.,:]*[)\]}]?|[!&*@:][A-Za-z_]+|![01]|\(\d\)?|/[\^\\[(].*)$`,
   ].join('|'),
 )
 
 /** A call, an index, a member, a generic type, or the start of a list or pattern. */
-export const isExpression = (head: string) => EXPRESSION.test(head)
+export const isExpression = (head: string) => EXPRESSION.test(head) && !WORD_AND_YEAR.test(head)
 
 /** Letters with digits or signs among them: not a word of a sentence. */
 export function isUnusual(head: string): boolean {
   if (/\s/.test(head) || head.length < 5 || /^[\w/-]+\.[a-z]{1,4}(?::\d+)*$/.test(head)) return false
-  return /^\d{5,}$/.test(head) || (/[a-z]/i.test(head) && /\d|[!@#$%^&*+?~][a-z]|[@#$%^&+~]/i.test(head))
+  return /^\d{5,}$/.test(head) || (/[a-zа-я]/i.test(head) && /\d|[!@#$%^&*+?~][a-z]|[@#$%^&+~]/i.test(head))
 }
 
 /** It looks generated: a long run that switches between digits and letters, or between cases, again and again. */

@@ -2,7 +2,7 @@ import { atCue, matchAt, skip, type Rule, type Span } from './rule.ts'
 import { isExpression, isRandom, isStandIn, isUnusual, readValue } from './values.ts'
 
 // People leave `@`, `/` and `#` unescaped in a password, so it runs to the last `@` that a host follows.
-const USER_INFO = /([^\s:/?#"'<>]{0,200})(?::(?!\d{1,5}[/?#])([^\s"'<>`]{1,300}))?@(?=[\w[$/{])/y
+const USER_INFO = /([^\s:/?#"'<>]{0,200})(?::(?!\d{1,5}[/?#])([^\s"'`]{1,300}))?@(?=[\w[$/{])/y
 
 const urlPassword = atCue('://|:\\/\\/', (text, _, end) => {
   const [, user = '', rest] = matchAt(USER_INFO, text, end) ?? []
@@ -67,7 +67,14 @@ function readCookies(text: string, _: number, cueEnd: number): Span | undefined 
   }
 }
 
+/** Oracle writes `user/password@host`. */
+const oraclePassword = atCue('oracle:thin:|sqlplus ', (text, _, end) => {
+  const [, user = '', password] = matchAt(/(\w{1,60}\/)(\S{1,100})@/y, text, end) ?? []
+  return password && !isStandIn(password) ? [end + user.length, end + user.length + password.length] : undefined
+})
+
 export const web: Rule[] = [
+  oraclePassword,
   urlPassword,
   dsnPassword,
   atCue('authorization', readAuthorization, { anyCase: true }),

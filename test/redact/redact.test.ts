@@ -19,7 +19,16 @@ describe('a secret is masked, and the text around it kept', () => {
   const generated = [noise(32), noise(40, 1, HEX), `${noise(20)}_-${noise(18)}`]
 
   test('where any word is a password', () => {
-    const secrets = ['hunter2', 'swordfish', 'Tr0ub4dor!x', 'p@ss#W0rd', '83920174', ...generated]
+    const secrets = [
+      'hunter2',
+      'swordfish',
+      'Tr0ub4dor!x',
+      'p@ss#W0rd',
+      'John.Doe99',
+      'Winter[2024]',
+      '83920174',
+      ...generated,
+    ]
     expect(masked(SURE_PLACES, secrets)).toEqual(expected(SURE_PLACES, secrets))
   })
 
@@ -112,7 +121,8 @@ describe('the shortcut for text without a cue', () => {
   })
 
   test('finds exactly the rules whose cues are in a text', async () => {
-    const word = (maxLength) => fc.string({ unit: fc.constantFrom(...'abAB-я'), minLength: 1, maxLength })
+    const word = (maxLength) =>
+      fc.string({ unit: fc.constantFrom('a', 'b', 'A', 'B', '-', 'я'), minLength: 1, maxLength })
     await fc.assert(
       fc.property(fc.array(fc.array(word(4), { maxLength: 3 })), word(20), (lists, text) => {
         const rules = lists.map((cues) => ({ cues, find: () => [] }))

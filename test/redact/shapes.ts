@@ -74,6 +74,13 @@ My password for the staging database is §, please try again.
 The wifi password is "§".
 set the admin password to § and restart
 **Password:** §
+the password we use on staging is §
+password (staging): §
+requests.get(url, auth=('bob', '§'))
+variable "db_password" { default = "§" }
+<property name="password">§</property>
+<key>Password</key><string>§</string>
+jdbc:oracle:thin:scott/§@db:1521/shop
 Passwort: §
 密码：§
 `
@@ -108,6 +115,9 @@ requirepass §
 log in with password § and look
 my API key is §
 here is the token: §
+§ is my password
+the creds are admin / §
+"api_keys": ["§"]
 | password | § |
 deploy --token § --prod
 `
