@@ -17,9 +17,9 @@ type Ask = (client: GraphitiClient, redact: Redact) => Promise<GraphFact[]>
 
 /** The project's group, if the project is connected or an earlier run delivered some of it to this server. */
 export function groupOf(context: Context, project: Project): string | undefined {
-  const { server, routeOf } = currentDestination(context)
-  const { connection, target } = routeOf(project)
-  if (server === 'none' || connection.excluded) return undefined
+  const destination = currentDestination(context)
+  const { connection, target } = destination.routeOf(project)
+  if (destination.server === 'none' || connection.excluded) return undefined
   const sql = 'SELECT 1 FROM delivered WHERE destination_id = ? AND project_id = ? LIMIT 1'
   return connection.connected || context.memory.value(sql, target.id, project.id) ? target.group : undefined
 }

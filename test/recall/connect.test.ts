@@ -137,7 +137,7 @@ test('the command makes a config where there is none, and shows the change', asy
 
 test('adding and removing keeps every other value and comment, in any layout', async () => {
   const gap = fc.constantFrom('', ' ', '\n  ', '\r\n\t', ' /* note */ ', ' // note\n')
-  const object = (names, value) =>
+  const object = (names: string[], value: fc.Arbitrary<string>) =>
     fc
       .tuple(fc.shuffledSubarray(names), fc.array(gap, { minLength: 12, maxLength: 12 }), fc.boolean(), value)
       .map(([keys, gaps, trailing, inner]) => {
