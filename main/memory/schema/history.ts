@@ -2,10 +2,50 @@ export const history = `
 CREATE TABLE project (
   id INTEGER PRIMARY KEY,
   identity TEXT NOT NULL UNIQUE,
+  known_as TEXT UNIQUE, -- the identity by which a new clone joins it
   name TEXT NOT NULL,
   directory TEXT NOT NULL,
   default_group TEXT NOT NULL
 ) STRICT;
+
+-- A folder in which a project was met, and under which identity.
+CREATE TABLE place (
+  folder TEXT NOT NULL,
+  identity TEXT NOT NULL,
+  project_id INTEGER NOT NULL REFERENCES project,
+  mark TEXT, -- the inode and birth time of a project's top folder
+  PRIMARY KEY (folder, identity)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX place_by_project ON place (project_id);
+
+-- A store or a server. One that is replaced or migrated gets a new row.
+CREATE TABLE source (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  address TEXT NOT NULL UNIQUE,
+  kind TEXT NOT NULL,
+  identity TEXT NOT NULL,
+  fingerprint TEXT -- the state of its files when all of it had been read
+) STRICT;
+
+-- How far a session has been read from a source.
+CREATE TABLE reading (
+  source_id INTEGER NOT NULL REFERENCES source ON DELETE CASCADE,
+  opencode_id TEXT NOT NULL,
+  revision INTEGER NOT NULL, -- rises with each write, so that a slower process cannot overwrite a newer reading
+  stamp TEXT NOT NULL,
+  cursor TEXT, -- JSON
+  due INTEGER, -- when silence closes its open turn
+  fault TEXT, -- why a row of it could not be read
+  PRIMARY KEY (source_id, opencode_id)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX reading_by_due ON reading (source_id, due) WHERE due IS NOT NULL;
+CREATE INDEX reading_with_fault ON reading (source_id) WHERE fault IS NOT NULL;
+
+-- Sessions that are not read, as they are excluded or forgotten.
+CREATE TABLE withheld (
+  opencode_id TEXT PRIMARY KEY,
+  project_id INTEGER NOT NULL REFERENCES project
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE session (
   id INTEGER PRIMARY KEY,
@@ -21,6 +61,7 @@ CREATE TABLE session (
   deleted INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 CREATE INDEX session_by_project ON session (project_id, updated);
+CREATE INDEX session_by_parent ON session (parent) WHERE parent IS NOT NULL;
 
 CREATE TABLE turn (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -37,6 +78,7 @@ CREATE TABLE turn (
 CREATE TABLE session_turn (
   session_id INTEGER NOT NULL REFERENCES session ON DELETE CASCADE,
   turn_id INTEGER NOT NULL REFERENCES turn ON DELETE CASCADE,
+  source_id INTEGER, -- only the source that had the turn can show, by lacking it, that it was undone
   PRIMARY KEY (session_id, turn_id)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX session_by_turn ON session_turn (turn_id);

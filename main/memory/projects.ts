@@ -1,0 +1,103 @@
+import type { ProjectChoice } from '../../shared/settings.ts'
+import { folderKey, isBeneath, realFolder, spelling } from '../opencode/folders.ts'
+import { currentId, repositoryAt } from '../opencode/repository.ts'
+import { assignProject, placeAt, plainIdentity, recognise } from './projects-identity.ts'
+import type { Sqlite } from './sqlite.ts'
+
+export interface Project {
+  id: number
+  /** `git:<OpenCode's id>` or `path:<folder>`, as it was when first met. It never changes. */
+  identity: string
+  name: string
+  directory: string
+  defaultGroup: string
+  /** Each folder that it was met in, with the identity that it had there. */
+  places: [folder: string, identity: string][]
+}
+
+function select(memory: Sqlite, where: string, ...values: number[]): Project[] {
+  return memory
+    .tuples<[number, string, string, string, string, string]>(
+      `SELECT id, identity, name, directory, default_group,
+         (SELECT json_group_array(json_array(folder, place.identity)) FROM place WHERE project_id = project.id)
+       FROM project ${where}`,
+      ...values,
+    )
+    .map(([id, identity, name, directory, defaultGroup, places]) => ({
+      id,
+      identity,
+      name,
+      directory,
+      defaultGroup,
+      places: JSON.parse(places) as Project['places'],
+    }))
+}
+
+export function listProjects(memory: Sqlite): Project[] {
+  return select(memory, 'ORDER BY id')
+}
+
+export function projectById(memory: Sqlite, id: number): Project | undefined {
+  return select(memory, 'WHERE id = ?', id)[0]
+}
+
+/** The known project of any of its folders, worktrees or spellings. It writes nothing. */
+export function locateProject(memory: Sqlite, directory: string): Project | undefined {
+  const id = locate(memory, directory)
+  return id === undefined ? undefined : projectById(memory, id)
+}
+
+function locate(memory: Sqlite, directory: string): number | undefined {
+  const key = folderKey(directory)
+  const repository = repositoryAt(directory)
+  const plain = placeAt(memory, key, plainIdentity(key))
+  if (!repository) return (realFolder(directory) ? plain : undefined) ?? lastKnownAt(memory, directory)
+  // The repository that is there now decides, not one that used to be.
+  const root = spelling(repository.root)
+  const cached = repository.cachedId && placeAt(memory, root, `git:${repository.cachedId}`)
+  if (cached) return cached
+  const id = currentId(repository)
+  if (!id) return plain ?? placeAt(memory, root, plainIdentity(root))
+  return recognise(memory, { directory, repository: id, worktree: repository.root })
+}
+
+/** Only a repository takes in its subfolders: a session in the home folder must not claim all that is beneath it. */
+function lastKnownAt(memory: Sqlite, directory: string): number | undefined {
+  const key = folderKey(directory)
+  const place = memory.get<{ folder: string; project: number }>(
+    `SELECT folder, project_id AS project FROM place
+     WHERE folder = :key OR (identity LIKE 'git:%' AND instr(:key, folder || '/') = 1)
+     ORDER BY length(folder) DESC, (SELECT max(updated) FROM session WHERE project_id = place.project_id) DESC`,
+    { key },
+  )
+  const mistyped = place && place.folder !== key && !realFolder(directory) && realFolder(place.folder)
+  return mistyped ? undefined : place?.project
+}
+
+/** As `locateProject`, but a folder on this disk that has no sessions yet becomes a project. */
+export function admitProject(memory: Sqlite, directory: string): Project | undefined {
+  const known = locateProject(memory, directory)
+  if (known || !realFolder(directory)) return known
+  const repository = repositoryAt(directory)
+  const root = repository?.root ?? directory
+  const origin = { directory: root, repository: (repository && currentId(repository)) ?? null, worktree: root }
+  return projectById(memory, assignProject(memory, origin))
+}
+
+export function projectsBeneath(memory: Sqlite, directory: string): Project[] {
+  const parent = folderKey(directory)
+  return listProjects(memory).filter((project) => isBeneath(spelling(project.directory), parent))
+}
+
+/**
+ * A folder alone is not enough, as another repository may have taken it over. It counts together with an earlier
+ * identity, which matters once the memory file is rebuilt, and for an excluded folder that has since become a repository.
+ */
+export function matchesChoice(project: Project, choice: ProjectChoice): boolean {
+  if (choice.identity === project.identity) return true
+  return project.places.some(([folder, identity]) =>
+    identity === choice.identity
+      ? folder === spelling(choice.directory)
+      : choice.excluded && choice.identity === plainIdentity(folder) && folder === spelling(project.directory),
+  )
+}
