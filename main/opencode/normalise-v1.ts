@@ -47,7 +47,7 @@ function userMessage(id: string, created: number, parts: Fields[]): Message {
   return { kind: parts.some((part) => part.type === 'compaction') ? 'compaction' : 'aside', id, created }
 }
 
-function contentOf(part: Fields): string | ToolCall {
+export function contentOf(part: Fields): string | ToolCall {
   if (part.type !== 'tool') return typedText(part)
   const state = fields(part.state)
   const metadata = fields(state.metadata)

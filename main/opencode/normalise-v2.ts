@@ -72,7 +72,7 @@ function plainText(item: unknown): string {
   return fields(item).type === 'text' ? text(fields(item).text) : ''
 }
 
-function contentOf(item: Fields): string | ToolCall {
+export function contentOf(item: Fields): string | ToolCall {
   if (item.type !== 'tool') return plainText(item)
   const state = fields(item.state)
   const metadata = fields(state.metadata ?? state.structured)
@@ -87,7 +87,7 @@ function contentOf(item: Fields): string | ToolCall {
   }
 }
 
-function shellCall(row: Fields): ToolCall {
+export function shellCall(row: Fields): ToolCall {
   return {
     name: 'bash',
     running: !fields(row.time).completed,

@@ -92,7 +92,7 @@ function toolStep(call: ToolCall, wording: Wording): ToolStep {
   return step
 }
 
-function targetOf({ input }: ToolCall, directory: string): string {
+export function targetOf({ input }: ToolCall, directory: string): string {
   if (typeof input.patchText === 'string') {
     const files = input.patchText.match(/(?<=^\*\*\* (Add|Update|Delete) File: ).+/gm) ?? []
     return files.map((file) => relative(file, directory)).join(', ')
@@ -103,14 +103,18 @@ function targetOf({ input }: ToolCall, directory: string): string {
   return field === 'filePath' || field === 'path' ? relative(target, directory) : target
 }
 
-function relative(path: string, directory: string): string {
+export function relative(path: string, directory: string): string {
   const inside = path.startsWith(directory) && /[\\/]/.test(path.charAt(directory.length))
   return inside ? path.slice(directory.length + 1) : path
 }
 
-function keptOutput({ name, input, output }: ToolCall, { redact, includeToolOutput }: Wording): string {
-  if (name !== 'task' && !includeToolOutput) return ''
-  if (RECALL_TOOL.test(name) || RECALL_TOOL.test(text(input.code)) || output.includes(RECALL_TAG)) return ''
+export function isRecall({ name, input, output }: ToolCall): boolean {
+  return RECALL_TOOL.test(name) || RECALL_TOOL.test(text(input.code)) || output.includes(RECALL_TAG)
+}
+
+function keptOutput(call: ToolCall, { redact, includeToolOutput }: Wording): string {
+  const { name, output } = call
+  if ((name !== 'task' && !includeToolOutput) || isRecall(call)) return ''
   if (name !== 'task') return clip(cleanText(output, redact), LONGEST.output)
   const result = output.replace(
     /^task_id: .*|<task_metadata>[^<]*|<\/?(task(_result|_metadata)?|subagent)\b[^<>]*>/g,

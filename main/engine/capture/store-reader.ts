@@ -12,9 +12,8 @@ import {
   UNREAD,
 } from '../../memory/sessions-read.ts'
 import { RESULT, resultCode } from '../../memory/sqlite.ts'
-import { DatabaseStore } from '../../opencode/database-store.ts'
 import { statOf } from '../../opencode/folders.ts'
-import { LegacyStore } from '../../opencode/legacy-store.ts'
+import { openStore } from '../../opencode/open-store.ts'
 import { BeingWritten, type Store, UnreadableSession } from '../../opencode/store.ts'
 import { fingerprintOf, type StoreFile } from '../../opencode/stores.ts'
 import { loadRedactor, type Redact } from '../../redact/index.ts'
@@ -47,12 +46,8 @@ export class StoreReader {
   }
 
   #ask<Result>(question: (store: Store) => Result): Result {
-    const { path, kind } = this.file
     try {
-      this.#open ??= {
-        fileState: this.#fileState(),
-        store: kind === 'legacy' ? new LegacyStore(path) : new DatabaseStore(path),
-      }
+      this.#open ??= { fileState: this.#fileState(), store: openStore(this.file) }
       return question(this.#open.store)
     } catch (cause) {
       throw new StoreFailure('', { cause })
