@@ -1,5 +1,6 @@
 """Starts the embedded FalkorDB, or connects to a database elsewhere."""
 
+import re
 import subprocess
 import sys
 import threading
@@ -25,6 +26,13 @@ SERVER_OPTIONS = f"--port 0 --unixsocket {SOCKET} --appendonly yes --appendfsync
 MODULE_OPTIONS = "CMD_INFO no THREAD_COUNT 2 NODE_CREATION_BUFFER 1024"
 # Becomes the server, beside a shell that ends it when our end of the pipe closes, even if we were killed.
 TETHER = 'exec 3<&0; (read -r line <&3; kill $$) >/dev/null 2>&1 & exec "$@"'
+
+
+class Falkor(FalkorDriver):
+    def build_fulltext_query(self, query: str, group_ids: list[str] | None = None, max_query_length: int = 128) -> str:
+        """Graphiti's query fails on a lone underscore, and finds nothing if it is long or its group has a hyphen."""
+        words = [word for word in re.findall(r"\w+", query) if word.strip("_")]
+        return super().build_fulltext_query(" ".join(words[: max_query_length // 2]), None, max_query_length)
 
 
 def start_embedded(binaries: Binaries, ended: Callable[[], object]) -> str:
@@ -76,4 +84,4 @@ def connect(url: str) -> GraphDriver:
         socket_timeout=120,
         max_connections=1000,
     )
-    return FalkorDriver(falkor_db=client)
+    return Falkor(falkor_db=client)

@@ -11,7 +11,9 @@ STORED: Final = f"""MATCH {EPISODE} WHERE e.name = $name AND e.unfinished IS NUL
 HALF_SAVED: Final = f"MATCH {EPISODE} WHERE e.name = $name AND e.unfinished RETURN collect(e.uuid) AS items"
 EPISODES: Final = f"""MATCH {EPISODE} WHERE e.unfinished IS NULL
     RETURN collect({{name: e.name, source_description: e.source_description, reference_time: e.valid_at}}) AS items"""
-PREVIOUS: Final = f"""MATCH {EPISODE} WHERE e.session = $session AND e.valid_at <= $time AND e.unfinished IS NULL
+# coalesce keeps the comparison away from FalkorDB's index, which gets ranges of times wrong.
+PREVIOUS: Final = f"""MATCH {EPISODE}
+    WHERE e.session = $session AND coalesce(e.valid_at, $time) <= $time AND e.unfinished IS NULL
     RETURN e.content AS content ORDER BY e.valid_at DESC, e.created_at DESC LIMIT 1"""
 BEGIN: Final = "MERGE (e:Episodic {uuid: $episode.uuid}) SET e = $episode"
 FINISH: Final = "MATCH (e:Episodic {uuid: $uuid}) SET e.unfinished = NULL"
