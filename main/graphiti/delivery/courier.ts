@@ -24,8 +24,8 @@ export interface Surroundings extends Pick<Shift, 'context' | 'now'> {
 
 const FIRST_BACKOFF_MS = 250
 const LONGEST_BACKOFF_MS = 30_000
-/** A failing LLM may charge for every try. */
-const LONGEST_EXTRACTION_BACKOFF_MS = 300_000
+/** A failing LLM may charge for every try, and every refusal brings an episode nearer to being parked. */
+const LONGEST_COSTLY_BACKOFF_MS = 300_000
 /** This many refusals in a row say more about the server than about the episodes. */
 const MOST_REFUSALS = 12
 /** After this long, whatever has the port now is identified again before it gets any text. */
@@ -59,7 +59,7 @@ export class Courier {
   hurry(): void {
     this.#backoff.ms = this.#failures = this.#refusals = 0
     this.#errands.eager = true
-    this.#errands.pace.reset()
+    this.#errands.pace.reset(this.#around.now())
   }
 
   /** Does what is due, and gives the milliseconds until more will be: Infinity if only a change can bring more. */
@@ -162,7 +162,8 @@ export class Courier {
     const { context, now } = this.#around
     const fault = error instanceof GraphitiError ? error.fault : undefined
     if (fault === 'refused' && ++this.#refusals < MOST_REFUSALS) return 0
-    const longest = error instanceof ExtractionError ? LONGEST_EXTRACTION_BACKOFF_MS : LONGEST_BACKOFF_MS
+    const longest =
+      error instanceof ExtractionError || fault === 'refused' ? LONGEST_COSTLY_BACKOFF_MS : LONGEST_BACKOFF_MS
     // The built-in server says for itself why it is not up.
     const ms = fault === 'starting' ? 2 * FIRST_BACKOFF_MS : Math.min(FIRST_BACKOFF_MS * 2 ** this.#failures++, longest)
     this.#backoff = { from: now(), ms }

@@ -39,7 +39,7 @@ export class Errands {
 
   constructor(started: number, perEpisode: number | null) {
     this.#started = started
-    this.pace = new Pace(perEpisode)
+    this.pace = new Pace(perEpisode, started)
     this.learner = new Learner(started)
   }
 
@@ -59,8 +59,8 @@ export class Errands {
     const flight = work.flight.filter(
       (episode) => client.queue === 'server' || episode.destinationId === first?.destinationId,
     )
-    if (marker) return this.#awaitMarker(shift, marker, flight)
     if (flight[0]) this.pace.sizeUp(shift, flight[0])
+    if (marker) return this.#awaitMarker(shift, marker, flight)
     const untilRead = flight[0] ? this.pace.untilRead(flight[0], flight.length, shift.now()) : Infinity
     if (untilRead <= 0) return this.#read(shift, flight)
     return Math.min(untilRead, await this.#sendNext(shift, work, flight))
@@ -78,7 +78,7 @@ export class Errands {
 
   #noteRead({ memory, now }: Shift, flight: EpisodeRecord[], missing: Missing[]): void {
     const left = missing.map(({ episode }) => episode)
-    this.pace.noteRead(flight, left, now(), (flight[0]?.sentAt ?? 0) >= this.#started)
+    this.pace.noteRead(flight, left, now())
     if (left.length === flight.length) return
     memory.transaction(() => {
       for (const code of [STALLED, EXTRACTION]) clearProblem(memory, code)
@@ -90,35 +90,37 @@ export class Errands {
     const { memory, client } = shift
     const untilRead = this.pace.untilRead(marker, 0, shift.now())
     if (untilRead > 0) return untilRead
-    const { missing, passed, unknown } = await checkMarker(shift, marker, flight)
+    const { missing, verdict } = await checkMarker(shift, marker, flight)
     this.#noteRead(shift, flight, missing)
     // Where groups run side by side, no other may start until the marker is through as well.
-    if (passed || (client.queue === 'server' && !missing.length)) {
+    if (verdict === 'passed' || verdict === 'unlisted' || (client.queue === 'server' && !missing.length)) {
       memory.transaction(() => {
-        if (!unknown) declareLost(shift, missing, this.#started)
+        if (verdict === 'passed') declareLost(shift, missing, this.#started)
         markerNote.write(memory, null)
         clearProblem(memory, STALLED)
       })
       this.#unprobed = 0
       return 0
     }
+    const doubted = verdict === 'doubtful'
     const { waited, patience, interval } = this.pace.markerWait(shift, marker)
-    if (waited >= patience) raiseProblem(memory, stalledProblem(marker.silentSince))
-    if (waited >= (this.eager ? patience : interval)) {
+    if (!doubted && waited >= patience) raiseProblem(memory, stalledProblem(marker.silentSince))
+    if (doubted || waited >= (this.eager ? patience : interval)) {
       await this.#probe(
         shift,
         routeTo(shift.routes, marker.destinationId)!,
         missing.map(({ episode }) => episode),
+        doubted,
       )
     }
     return 0
   }
 
-  async #probe(shift: Shift, route: Route, flight: EpisodeRecord[]): Promise<number> {
+  async #probe(shift: Shift, route: Route, flight: EpisodeRecord[], doubted = false): Promise<number> {
     if (route.connection.paused) return Infinity
     const wait = untilAffordable(shift, MARKER_BODY, false)
     if (wait) return wait
-    await sendMarker(shift, route, flight, this.#unprobed)
+    await sendMarker(shift, route, flight, { behind: this.#unprobed, doubted })
     this.eager = false
     return 0
   }
@@ -143,7 +145,6 @@ export class Errands {
     }
     if (!correction && this.learner.isDue(shift, turn!)) {
       if (await this.learner.learn(shift, turn!)) return 0
-      this.pace.reset()
       return this.#probe(shift, route, flight)
     }
 

@@ -14,6 +14,7 @@ export class Learner {
   readonly #started: number
   /** For each destination, how far back it has been read since delivery was last idle. */
   readonly #readFrom = new Map<number, number>()
+  readonly #unsure = new Set<number>()
 
   constructor(started: number) {
     this.#started = started
@@ -23,9 +24,10 @@ export class Learner {
     this.#readFrom.clear()
   }
 
-  isDue({ client }: Shift, { route: { target }, created, ended, backfill }: WaitingTurn): boolean {
+  isDue({ client, now }: Shift, { route: { target }, created, ended, backfill }: WaitingTurn): boolean {
     if (client.reads === 'none' || created >= (this.#readFrom.get(target.id) ?? Infinity)) return false
-    return target.readable !== 1 || Boolean(backfill) || ended < this.#started
+    const witnessed = !backfill && ended >= this.#started && ended <= now()
+    return !witnessed || target.readable !== 1 || this.#unsure.has(target.id)
   }
 
   /** False if the reply was empty and may be wrong, until a marker has pointed the server at this group. */
@@ -35,7 +37,11 @@ export class Learner {
     const everything = target.readable !== 1 || this.#readFrom.has(target.id)
     const { stored, complete } = await client.list(target.group, everything ? undefined : created)
     const unsure = client.reads === 'group' && !stored.length && (!complete || target.readable !== 1)
-    if (unsure && target.readable !== 0) return false
+    if (unsure && target.readable !== 0) {
+      this.#unsure.add(target.id)
+      return false
+    }
+    this.#unsure.delete(target.id)
 
     memory.transaction(() => {
       let found = 0

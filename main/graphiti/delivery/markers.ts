@@ -25,16 +25,21 @@ export interface Marker {
   silentSince: number
   /** Episodes ahead of it that cannot be read back. */
   behind: number
+  /** How many before it were stored and still proved nothing. */
+  doubts: number
 }
 
 /** The marker that is awaited. No episode is sent meanwhile. */
 export const markerNote = note<Marker>('marker')
 export const MARKER_BODY = 'user: ok'
 const SCRATCH_GROUP = 'opencode_memory_markers'
-/** A listing that once worked is given up only after this many probes: another client may have disturbed it. */
-const PROBES_AGAINST_PROOF = 3
 
-export async function sendMarker(shift: Shift, route: Route, flight: EpisodeRecord[], behind = 0): Promise<void> {
+export async function sendMarker(
+  shift: Shift,
+  route: Route,
+  flight: EpisodeRecord[],
+  { behind = 0, doubted = false },
+): Promise<void> {
   const { memory, client } = shift
   const { target } = route
   const last = markerNote.read(memory)
@@ -46,10 +51,11 @@ export async function sendMarker(shift: Shift, route: Route, flight: EpisodeReco
     // Neo4j hides what is dated in the future, so the marker must not show before the episodes can.
     time: Math.max(now, ...flight.map(({ time }) => time + 1)),
     sentAt: now,
-    probe: client.reads === 'group' && (target.readable !== 1 || (last?.earlier ?? 0) > 0),
-    earlier: last ? last.earlier + 1 : 0,
+    probe: client.reads === 'group' && (target.readable !== 1 || (last?.earlier ?? 0) > 0 || doubted),
+    earlier: last ? last.earlier + Number(!doubted) : 0,
     silentSince: last?.silentSince ?? flight[0]?.sentAt ?? now,
-    behind: last?.behind ?? behind,
+    behind: doubted ? 0 : (last?.behind ?? behind),
+    doubts: (last?.doubts ?? 0) + Number(doubted),
   }
   const body = marker.probe ? probeBody(marker.time) : MARKER_BODY
   const spendId = memory.transaction(() => {
@@ -79,32 +85,44 @@ export async function sendMarker(shift: Shift, route: Route, flight: EpisodeReco
   log(memory, { status: 'sent', projectId: route.project.id, session: flight[0]?.session, episode: name, cause })
 }
 
-/** `missing` is proof of loss only if the marker has `passed` and their fate is not `unknown`. */
+/**
+ * - `passed`: what is `missing` is lost.
+ * - `doubtful`: the marker is stored, but the listing cannot be trusted. The next may settle it.
+ * - `unlisted`: the server stores but cannot list this group, so the fate of what is missing stays unknown.
+ */
+type Verdict = 'waiting' | 'passed' | 'doubtful' | 'unlisted'
+
 export async function checkMarker(
   shift: Shift,
   marker: Marker,
   flight: EpisodeRecord[],
-): Promise<{ missing: Missing[]; passed: boolean; unknown?: true }> {
+): Promise<{ missing: Missing[]; verdict: Verdict }> {
   const { memory, client } = shift
   if (client.queue === 'server') {
     // Before the episodes: the other way round, one could be stored between the two reads and look lost.
     const { stored } = await client.find(SCRATCH_GROUP, [marker])
-    return { ...(await readBack(shift, flight)), passed: stored.length > 0 }
+    return { missing: (await readBack(shift, flight)).missing, verdict: stored.length ? 'passed' : 'waiting' }
   }
 
-  const first = await readBack(shift, flight, marker)
   const { target } = routeTo(shift.routes, marker.destinationId)!
-  if (first.markerSeen || !marker.probe || !(await client.findsProbe(target.group, marker.time))) {
-    return { ...first, passed: first.markerSeen }
+  let read = await readBack(shift, flight, marker)
+  if (!read.markerSeen) {
+    if (!marker.probe || !(await client.findsProbe(target.group, marker.time))) return { ...read, verdict: 'waiting' }
+    read = await readBack(
+      shift,
+      read.missing.map(({ episode }) => episode),
+      marker,
+    )
   }
-  const second = await readBack(
-    shift,
-    first.missing.map(({ episode }) => episode),
-    marker,
-  )
-  if (second.markerSeen) return { ...second, passed: true }
-  if (target.readable === 1 && marker.earlier <= PROBES_AGAINST_PROOF) return { ...second, passed: false }
-  // The server stores, but cannot list this group. What is missing is then not lost, only unknown.
+  const { missing, markerSeen } = read
+  // A reply of a round length may have been cut. One more marker changes the length if it was not.
+  if (markerSeen)
+    return {
+      missing,
+      verdict: marker.doubts || missing.every(({ reading }) => reading.complete) ? 'passed' : 'doubtful',
+    }
+  // A restart, or another client's job, also blinds the listing, but only until the next job of this group.
+  if (target.readable !== 0 && marker.doubts < (target.readable ? 3 : 1)) return { missing, verdict: 'doubtful' }
   setReadable(memory, target, 0)
-  return { ...second, passed: true, unknown: true }
+  return { missing, verdict: 'unlisted' }
 }

@@ -11,6 +11,9 @@ const LARGEST_WINDOW = 40
 /** A read that returns this many episodes is worth one more in flight. */
 const READ_PER_EPISODE = 10
 
+/** A time that lies ahead was noted before the clock was set back, and counts as long ago. */
+const latest = (now: number, ...times: number[]) => Math.max(0, ...times.filter((time) => time <= now))
+
 /** Decides when to read and how long to wait, from how fast the server has been. */
 export class Pace {
   /** Milliseconds an episode. */
@@ -21,18 +24,23 @@ export class Pace {
   /** How many episodes a read-back returns, as far as we can tell. */
   #readSize = 0
 
-  constructor(perEpisode: number | null) {
+  /** How long an episode of an earlier run took, or one from before a sleep, says nothing of the server. */
+  #timedFrom: number
+
+  constructor(perEpisode: number | null, now: number) {
+    this.#timedFrom = now
     this.perEpisode = perEpisode
   }
 
   /** After the clock has jumped, or when the user asks for another try. */
-  reset(): void {
+  reset(now: number): void {
+    this.#timedFrom = now
     this.#progressAt = this.#readAt = this.#drainedAt = 0
   }
 
   /** Since when the server has been on the oldest episode in flight, or on the marker. */
   #busySince(oldest: { sentAt: number }, now: number): number {
-    return Math.min(Math.max(oldest.sentAt, this.#progressAt), now)
+    return latest(now, oldest.sentAt, this.#progressAt)
   }
 
   sizeUp({ memory, client }: Shift, oldest: EpisodeRecord): void {
@@ -49,24 +57,25 @@ export class Pace {
   /** Milliseconds until the next read: first when half of the flight should be done, then ever more rarely. */
   untilRead(oldest: { sentAt: number }, inFlight: number, now: number): number {
     const since = this.#busySince(oldest, now)
-    const lastRead = Math.min(Math.max(this.#readAt, since), now)
+    const lastRead = latest(now, this.#readAt, since)
     const large = this.window > SMALLEST_WINDOW
-    const backoff = Math.min((lastRead - since) / 3, large ? 10 * LONGEST_POLL_MS : LONGEST_POLL_MS)
-    const expected = since + ((this.perEpisode ?? 0) * inFlight) / 2
+    const longest = large ? 10 * LONGEST_POLL_MS : LONGEST_POLL_MS
+    const backoff = Math.min((lastRead - since) / 3, longest)
+    const expected = since + Math.min(((this.perEpisode ?? 0) * inFlight) / 2, longest)
     // Live turns that trickle into a large group share a read.
-    const shared = large && inFlight < this.window ? Math.min(this.#drainedAt, now) + this.#readSize * 50 : 0
+    const shared = large && inFlight && inFlight < this.window ? latest(now, this.#drainedAt) + this.#readSize * 50 : 0
     return Math.max(lastRead + 5 + backoff + (large ? this.#readSize / 5 : 0), expected, shared) - now
   }
 
-  /** `timed` is false if the flight was sent by an earlier run, so that its duration says nothing of the server. */
-  noteRead(flight: EpisodeRecord[], stillMissing: EpisodeRecord[], now: number, timed: boolean): void {
+  noteRead(flight: EpisodeRecord[], stillMissing: EpisodeRecord[], now: number): void {
     this.#readAt = now
     if (!flight[0] || stillMissing.includes(flight[0])) return
     const sample = Math.min(
       (now - this.#busySince(flight[0], now)) / (flight.length - stillMissing.length),
       10 * MINUTE,
     )
-    if (timed) this.perEpisode = Math.round((sample + (this.perEpisode ?? sample)) / 2)
+    if (flight[0].sentAt >= this.#timedFrom && flight[0].sentAt <= now)
+      this.perEpisode = Math.round((sample + (this.perEpisode ?? sample)) / 2)
     this.#progressAt = now
   }
 
@@ -84,13 +93,13 @@ export class Pace {
   /** How long nothing of the flight has been stored. A request with no answer may still be on its way. */
   silence(flight: EpisodeRecord[], now: number): number {
     const doubtful = flight.findLast(({ state }) => state === 'sending')
-    return Math.abs(now - Math.max((doubtful ?? flight[0]!).sentAt, this.#progressAt))
+    return now - this.#busySince(doubtful ?? flight[0]!, now)
   }
 
   /** Markers follow each other at doubling intervals, so that they cannot outrun a slow server. */
   markerWait(shift: Shift, marker: Marker): { waited: number; patience: number; interval: number } {
     const patience = this.patience(shift) + marker.behind * USUAL_PACE_MS
     const interval = Math.min(patience * 2 ** marker.earlier, Math.max(patience, 15 * MINUTE))
-    return { waited: Math.abs(shift.now() - Math.max(marker.sentAt, this.#progressAt)), patience, interval }
+    return { waited: shift.now() - this.#busySince(marker, shift.now()), patience, interval }
   }
 }
