@@ -8,6 +8,8 @@ export interface MissingFolder {
   movedTo: string | null
   /** Folders that only have the same name. They are never applied unasked. */
   guesses: string[]
+  /** On a drive that is not attached, or on another machine. It is never relinked. */
+  away?: boolean
 }
 
 export interface RepairResult {
@@ -19,7 +21,8 @@ export interface RepairResult {
 const how = { dryRun: z._default(z.boolean(), false), backup: z._default(z.boolean(), false) }
 
 export const repair = {
-  checkFolders: takes({}).returns<MissingFolder[]>(),
+  /** Folders that are only `away` are listed on request. */
+  checkFolders: takes({ away: z._default(z.boolean(), false) }).returns<MissingFolder[]>(),
   relink: takes(how).returns<RepairResult>(),
   /** Maps a folder and its subfolders. With `count`, moves only that many of its latest sessions. */
   moveSessions: takes({
@@ -28,5 +31,6 @@ export const repair = {
     count: z.optional(z.int().check(z.gte(1))),
     ...how,
   }).returns<RepairResult>(),
+  /** Takes back the latest repair that is still in place. */
   undoRepair: takes({ dryRun: how.dryRun }).returns<RepairResult>(),
 }
