@@ -4,6 +4,7 @@ import { messageOf } from '../../shared/errors.ts'
 import type { Cli } from '../cli/cli.ts'
 import type { Context } from '../engine/context.ts'
 import { freshen } from '../engine/freshen.ts'
+import { runningEngine } from '../engine/runs.ts'
 import { indexingNote } from '../memory/notes.ts'
 import { locateProject } from '../memory/projects.ts'
 import { inline } from './answer.ts'
@@ -30,7 +31,7 @@ export function workplace(cli: Pick<Cli, 'context' | 'close'>, directory: string
 
   function catchUp(context: Context): Promise<string | undefined> {
     indexing ??= freshen(context)
-      .then(() => (indexingNote.read(context.memory) ? UNFINISHED : undefined))
+      .then(() => (runningEngine(context) && indexingNote.read(context.memory) ? UNFINISHED : undefined))
       .catch((error: unknown) => `The newest turns may be missing: ${inline(messageOf(error), 160)}`)
       .finally(() => (indexing = undefined))
     return Promise.race([indexing, sleep(INDEXING_WAIT_MS, UNFINISHED, { ref: false })])
