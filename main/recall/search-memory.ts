@@ -3,7 +3,7 @@ import { messageOf } from '../../shared/errors.ts'
 import { clock } from '../cli/table.ts'
 import type { Context } from '../engine/context.ts'
 import type { Project } from '../memory/projects.ts'
-import { type Found, search } from '../memory/search.ts'
+import { type Found, search, type SearchOptions } from '../memory/search.ts'
 import { inline, pageOf, quoted } from './answer.ts'
 import { askGraphiti, groupOf, searching } from './facts.ts'
 import type { Scope } from './scope.ts'
@@ -14,18 +14,26 @@ const GRAPHITI_SECONDS = 3
 /** Each further group costs the user an embedding call. */
 const MOST_OTHER_GROUPS = 2
 
+/** A session whose title alone matches gets one place, or any that turns leave free, as a title says little. */
+function findAmong(context: Context, scope: Scope, projects: Project[], query: string, limit: number): Found[] {
+  if (projects.length === 0) return []
+  const find = (fields: SearchOptions['fields']) =>
+    search(context.memory, {
+      query,
+      anyWord: true,
+      fields,
+      projectIds: projects.map(({ id }) => id),
+      visible: (holder) => scope.shows(holder, holder.updated),
+      limit,
+      excerptLength: 300,
+    }).filter((hit) => scope.shows({ ...hit, parent: null, deleted: false }, hit.time))
+  const turns = find(['prompt', 'answer', 'tool'])
+  const titles = find(['title']).filter(({ session }) => !turns.some((turn) => turn.session === session))
+  return turns.toSpliced(Math.max(1, limit - 1), 0, ...titles).slice(0, limit)
+}
+
 function findTurns(context: Context, scope: Scope, query: string, limit: number): Found[] {
-  const among = (projects: Project[]) =>
-    projects.length === 0
-      ? []
-      : search(context.memory, {
-          query,
-          anyWord: true,
-          projectIds: projects.map(({ id }) => id),
-          visible: (holder) => scope.shows(holder, holder.updated),
-          limit,
-          excerptLength: 300,
-        }).filter((hit) => scope.shows({ ...hit, parent: null, deleted: false }, hit.time))
+  const among = (projects: Project[]) => findAmong(context, scope, projects, query, limit)
   const own = among(scope.own ? [scope.own] : [])
   const others = among(scope.others)
   // Other projects get up to a third of the places, and any that the own one leaves free.
@@ -61,7 +69,7 @@ function factEntry({ text, validAt, invalidAt, replacedBy, sources }: Fact, all:
   const held = dates.filter(Boolean).join(' ')
   // A replacement that was not found itself has unknown sources, which may be hidden ones.
   const replacement = all.find((other) => other.text === replacedBy)
-  const source = sources.at(-1)
+  const source = sources[0]
   const place = source && `session ${inline(source.session, 60)}, turn ${source.turn}`
   return [
     `- ${ended ? '[SUPERSEDED] ' : ''}${inline(text, 300)}${held && ` (${held})`}`,

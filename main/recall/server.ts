@@ -1,11 +1,15 @@
 import { McpServer } from '@modelcontextprotocol/server'
-import { serveStdio } from '@modelcontextprotocol/server/stdio'
+import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/stdio'
+import { finished, PassThrough } from 'node:stream'
 import * as z from 'zod'
 import manifest from '../../package.json' with { type: 'json' }
 import type { Cli } from '../cli/cli.ts'
 import { READ_TOKENS, readMemory, RECENT_TOKENS, recentMemory } from './read-memory.ts'
 import { SEARCH_TOKENS, searchMemory } from './search-memory.ts'
 import { type Tool, workplace } from './workplace.ts'
+
+/** Indexing or a slow Graphiti keeps the process no longer than this beyond its client. */
+const LAST_ANSWERS_MS = 2000
 
 const annotations = { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: false }
 const limit = (what: string) => z.int().min(1).max(50).default(6).describe(`The most ${what} to return`)
@@ -62,7 +66,9 @@ function recallServer(run: (tool: Tool) => Promise<string>): McpServer {
 /** Serves recall on stdio. Nothing is opened or indexed before the first tool call, so `initialize` never waits. */
 export function serveRecall(cli: Cli, directory: string): void {
   const run = workplace(cli, directory)
-  serveStdio(() => recallServer(run), { onerror: (error) => cli.note(error.message) })
-  // Indexing or a slow Graphiti must not keep the process beyond its client. Every write is a whole transaction.
-  for (const event of ['end', 'close']) process.stdin.once(event, () => process.exit())
+  // Given stdin itself, the transport would drop the requests in flight at its end, as in `echo … | opencode-memory mcp`.
+  const input = process.stdin.pipe(new PassThrough(), { end: false })
+  const transport = new StdioServerTransport(input)
+  serveStdio(() => recallServer(run), { transport, onerror: (error) => cli.note(error.message) })
+  finished(process.stdin, () => setTimeout(() => process.exit(), LAST_ANSWERS_MS).unref())
 }

@@ -2,11 +2,14 @@ import type { Fact } from '../../shared/api/recall.ts'
 import type { GraphFact } from '../graphiti/clients/client.ts'
 import { type EpisodeKeys, isMarker, parseEpisode } from '../graphiti/episode-name.ts'
 import { episodeById } from '../memory/episodes.ts'
+import { wordsOf } from '../memory/search-text.ts'
 import type { Sqlite } from '../memory/sqlite.ts'
 import type { Scope, SessionState } from './scope.ts'
 
 type Source = Fact['sources'][number]
 type Episode = GraphFact['episodes'][number]
+
+const MOST_SOURCES = 10
 
 /** The built-in server names a fact's episodes. Upstream's give only ids, which delivery noted when it read them back. */
 function keysOf(memory: Sqlite, { id, name, description = '' }: Episode): EpisodeKeys | null | undefined {
@@ -37,19 +40,33 @@ function sourceOf(memory: Sqlite, scope: Scope, session: string, turn: string): 
   return projectId === undefined && scope.shows(elsewhere, created) ? { session, title: '', turn } : undefined
 }
 
-/** Undefined when the fact is known to come only from what may not be shown: also markers and undone turns. */
-function sourcesOf(memory: Sqlite, scope: Scope, episodes: Episode[]): Source[] | undefined {
+/** An episode may hold several turns. A fact is taken to come from the one that has most of its words. */
+function likeliest(memory: Sqlite, sources: Source[], fact: string): Source | undefined {
+  if (sources.length < 2) return sources[0]
+  const words = wordsOf(fact)
+  const shared = sources.map(({ turn }) => {
+    const steps = memory.value<string>('SELECT substr(steps, 1, 16384) FROM turn WHERE key = ?', turn) ?? ''
+    const said = new Set(wordsOf(steps.replaceAll('\\n', ' ')))
+    return words.filter((word) => said.has(word)).length
+  })
+  return sources[shared.indexOf(Math.max(...shared))]
+}
+
+/** The latest first. Undefined when the fact is known to come only from what may not be shown, such as markers. */
+function sourcesOf(memory: Sqlite, scope: Scope, { episodes, text }: GraphFact): Source[] | undefined {
   const sources = new Map<string, Source>()
   let hasUnknown = episodes.length === 0
-  for (const episode of episodes) {
+  for (const episode of episodes.toReversed()) {
     if (isMarker(episode.name ?? '')) continue
     const keys = keysOf(memory, episode)
     if (!keys) hasUnknown = true
     if (keys?.kind !== 'turns') continue
-    for (const { key } of keys.spans) {
-      const source = sourceOf(memory, scope, keys.session, key)
-      if (source) sources.set(key, source)
-    }
+    const source = likeliest(
+      memory,
+      keys.spans.flatMap(({ key }) => sourceOf(memory, scope, keys.session, key) ?? []),
+      text,
+    )
+    if (source && sources.set(source.turn, source).size === MOST_SOURCES) break
   }
   return sources.size > 0 || hasUnknown ? [...sources.values()] : undefined
 }
@@ -70,7 +87,7 @@ function replacementOf(fact: GraphFact, among: GraphFact[]): GraphFact | undefin
 
 /** The facts that may be shown, each with the turns that it came from. */
 export function withSources(memory: Sqlite, scope: Scope, found: GraphFact[]): Fact[] {
-  const sources = memory.snapshot(() => new Map(found.map((fact) => [fact, sourcesOf(memory, scope, fact.episodes)])))
+  const sources = memory.snapshot(() => new Map(found.map((fact) => [fact, sourcesOf(memory, scope, fact)])))
   return found.flatMap((fact) => {
     const { episodes: _, ...fields } = fact
     const own = sources.get(fact)

@@ -5,10 +5,11 @@ import { nameEpisode, nameMarker } from '../../main/graphiti/episode-name.ts'
 import { noise } from '../redact/secrets.ts'
 import { runCli } from '../support/cli.ts'
 import { serve, serveGraphiti, serveStranger } from '../support/fake-graphiti.ts'
-import { BLOG, recallHome, SHOP } from './agent.ts'
+import { BLOG, recallHome, SHOP, turnIn } from './agent.ts'
 
 const MONGO = 'OrderService runs on MongoDb.'
 const POSTGRES = 'OrderService runs on PostgreSql.'
+const never = () => new Promise(() => {})
 const factsIn = (answer) => /^Facts:\n(.*?)\n(?:Turns:|<\/quoted)/ms.exec(answer)?.[1] ?? ''
 
 async function withGraphiti(kind = 'rest', variables = {}) {
@@ -65,7 +66,17 @@ test('a fact stays while another session supports it, or a fork holds its turn',
   forked.delete()
   await change({ forgottenSessions: [forgotten.id] })
   const facts = factsIn(await agent.search('OrderService'))
-  expect(facts.match(/ses_\w+/g)).toEqual([other.id, fork.id])
+  expect(new Set(facts.match(/ses_\w+/g))).toEqual(new Set([other.id, fork.id]))
+})
+
+test('of the turns that share an episode, the one that states a fact is its source', async () => {
+  const { agent, sync, store, graphiti } = await withGraphiti()
+  const session = store.session()
+  for (const answer of ['Hello.', MONGO, 'Goodbye.']) session.turn('Go on', answer)
+  await sync(SHOP)
+  expect(graphiti.received).toHaveLength(1)
+  const turn = turnIn(factsIn(await agent.search('OrderService')))
+  expect(await agent.read(session.id, turn)).toContain(`> ${MONGO}`)
 })
 
 test("in a shared group, other projects' facts need the user's leave, and other writers' are masked", async () => {
@@ -122,7 +133,12 @@ test('the query reaches Graphiti only from a connected project, and masked', asy
 
 test.each([
   ['down', async () => ({ url: 'http://127.0.0.1:0', requests: [] }), /./],
-  ['silent', () => serve(() => new Promise(() => {})), /did not answer within 3 seconds/],
+  ['silent', () => serve(never), /did not answer within 3 seconds/],
+  [
+    'an MCP server that hangs in a call',
+    () => serveGraphiti({ kind: 'mcp', intercept: ({ body }) => (body.includes('tools/call') ? never() : undefined) }),
+    /within 3 seconds/,
+  ],
   ['some other program', () => serveStranger('agreeable API'), /Graphiti/],
 ])('when the server is %s, the local index answers', async (_, start, cause) => {
   const server = await start()
@@ -132,5 +148,5 @@ test.each([
   const answer = await agent.search('orders')
   expect(answer).toContain(MONGO)
   expect(answer.split('Only the local index was searched: ')[1]).toMatch(cause)
-  expect(JSON.stringify(server.requests)).not.toContain('orders')
+  expect(JSON.stringify(server.requests).includes('orders'), 'only Graphiti gets the query').toBe(server.kind === 'mcp')
 })

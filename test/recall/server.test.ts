@@ -52,24 +52,40 @@ test('five servers index a new memory at once, and agree', async () => {
   expect(answers).toEqual(agents.map(() => answers[0]))
 })
 
+/** Sends a session's first requests without waiting for the answers. */
+function startSearch(home) {
+  const server = startCli(home, ['mcp', '--directory', SHOP])
+  const clientInfo = { name: 'test', version: '1' }
+  const messages = [
+    { id: 1, method: 'initialize', params: { protocolVersion: '2025-06-18', capabilities: {}, clientInfo } },
+    { method: 'notifications/initialized' },
+    { id: 2, method: 'tools/call', params: { name: 'search_memory', arguments: { query: 'hello' } } },
+  ]
+  server.child.stdin.write('not JSON\n')
+  for (const message of messages) server.child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`)
+  return server
+}
+
 test('it exits when its input closes, even while it waits for Graphiti', async () => {
   const graphiti = await serve(() => new Promise(() => {}))
   const home = testHome({ GRAPHITI_API_URL: graphiti.url })
   testStore(home).session().turn('Hello')
   await runCli(home, ['add', SHOP])
-  const { child, exited } = startCli(home, ['mcp', '--directory', SHOP])
-  const send = (message) => child.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`)
-  const clientInfo = { name: 'test', version: '1' }
-  child.stdin.write('not JSON\n')
-  send({ id: 1, method: 'initialize', params: { protocolVersion: '2025-06-18', capabilities: {}, clientInfo } })
-  send({ method: 'notifications/initialized' })
-  send({ id: 2, method: 'tools/call', params: { name: 'search_memory', arguments: { query: 'hello' } } })
+  const { child, exited } = startSearch(home)
   await expect.poll(() => graphiti.requests.length).toBeGreaterThan(0)
   child.stdin.end()
-  const { code, stdout } = await exited
-  expect(code).toBe(0)
-  expect(JSON.parse(stdout.split('\n')[0])).toMatchObject({
-    id: 1,
-    result: { serverInfo: { name: 'opencode-memory' } },
-  })
+  expect(await exited).toMatchObject({ code: 0 })
+})
+
+test('requests that were piped in are answered, with nothing else on stdout', async () => {
+  const { child, exited } = startSearch(testHome())
+  child.stdin.end()
+  const replies = (await exited).stdout
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line))
+  expect(replies).toMatchObject([
+    { id: 1 },
+    { id: 2, result: { content: [{ text: expect.stringContaining('Nothing') }] } },
+  ])
 })
