@@ -10,11 +10,12 @@ export const MOST_MESSAGE_BYTES = 2 ** 20
 const partFields = (output: string) => `
   CASE
     WHEN octet_length(p.data) > ${MOST_ROW_BYTES} THEN '"large"'
-    WHEN p.data GLOB '{"type":"step-start"*' THEN '["step-start"]'
-    WHEN p.data GLOB '{"type":"step-finish"*' OR p.data GLOB '{"type":"reasoning"*' THEN NULL
+    WHEN octet_length(p.data) < 1000 AND p.data GLOB '{"type":"step-*'
+      THEN iif(p.data GLOB '{"type":"step-start"*', '["step-start"]', NULL)
     WHEN NOT json_valid(p.data) THEN '"invalid"'
     WHEN p.data ->> 'type' = 'tool' THEN json_extract(p.data, '$.type', '$.tool', '$.state.status', '$.state.input',
       '$.state.error', '$.state.metadata.exit', '$.state.metadata.answers', ${output})
+    WHEN p.data ->> 'type' = 'reasoning' THEN NULL
     ELSE json_extract(p.data, '$.type', '$.text', '$.synthetic', '$.ignored', '$.prompt', '$.filename', '$.source.type')
   END`
 

@@ -7,21 +7,16 @@ import { type Reading, readingOf, saveReading, type Source } from '../../memory/
 import { lastStanding, saveSession, type SessionRow, sessionRow } from '../../memory/sessions.ts'
 import { turnsOfSession } from '../../memory/turns.ts'
 import type { SessionHeader } from '../../opencode/session.ts'
-import { oneLine } from '../../opencode/steps.ts'
-import type { RawTurn } from '../../opencode/turns.ts'
-import type { Redact } from '../../redact/index.ts'
 import type { Config, Context } from '../context.ts'
-import { type Findings, prepareTurns } from './prepare.ts'
+import type { Findings, Terms } from './prepare.ts'
 import { markDeleted, type PurgeReason, purgeSession, scrub } from './purge.ts'
 import { type Holder, moveTurns, writeTurns } from './write-turns.ts'
 
-const LONGEST_TITLE = 500
-
 /** Whether a session may be read, and into which project. */
-export interface Admission {
+interface Admission {
   project: Project
   withheld: PurgeReason | null
-  forgottenAt: number
+  terms: Terms
 }
 
 interface Entry {
@@ -36,41 +31,45 @@ interface Entry {
  * transaction in `commit` is short.
  */
 export class Batch {
-  readonly config: Config
+  readonly #config: Config
   readonly #context: Context
   readonly #source: Source
   readonly #entries: Entry[] = []
   readonly #admissions = new Map<string, Admission>()
+  readonly #earlierAdmissions: Map<string, Admission> | undefined
   readonly #projects = new Map<string, Project>()
   readonly #turnsToIndex = new Map<number, Step[]>()
   readonly #titlesToIndex = new Map<number, string>()
   #purged = false
 
-  constructor(context: Context, source: Source) {
+  constructor(context: Context, source: Source, earlier?: Batch) {
+    this.#earlierAdmissions = earlier && earlier.#admissions
     this.#context = context
     this.#source = source
-    this.config = context.config()
+    this.#config = context.config()
   }
 
   admit(header: SessionHeader): Admission {
-    const { memory } = this.#context
-    const known = header.parent ? lastStanding(memory, header.parent) : undefined
-    const parent =
-      this.#admissions.get(header.parent ?? '') ??
-      (known && { ...known, project: projectById(memory, known.projectId) })
+    const parent = header.parent ? this.#standingOf(header.parent) : undefined
     const project = parent?.project ?? this.#projectOf(header)
     const { excluded, forgottenAt } = this.#context.connection(project)
     const forgotten =
       parent?.withheld ||
       (forgottenAt > 0 && header.updated <= forgottenAt) ||
-      this.config.forgottenSessions.some((id) => id === header.id || id === header.parent)
-    const admission: Admission = {
-      project,
-      forgottenAt,
-      withheld: excluded ? 'excluded' : forgotten ? 'forgotten' : null,
-    }
+      this.#config.forgottenSessions.some((id) => id === header.id || id === header.parent)
+    const withheld = excluded ? 'excluded' : forgotten ? 'forgotten' : null
+    const terms = { forgottenAt, directory: project.directory, includeToolOutput: this.#config.includeToolOutput }
+    const admission: Admission = { project, withheld, terms }
     this.#admissions.set(header.id, admission)
     return admission
+  }
+
+  #standingOf(id: string): { project?: Project; withheld: unknown } | undefined {
+    const admitted = this.#admissions.get(id) ?? this.#earlierAdmissions?.get(id)
+    if (admitted) return admitted
+    const { memory } = this.#context
+    const known = lastStanding(memory, id)
+    return known && { withheld: known.withheld, project: projectById(memory, known.projectId) }
   }
 
   #projectOf(header: SessionHeader): Project {
@@ -97,19 +96,9 @@ export class Batch {
     this.#entries.push({ id, reading: { ...reading, cursor: null, due: null, fault: null }, write })
   }
 
-  add(
-    header: SessionHeader,
-    { project, forgottenAt }: Admission,
-    found: { turns: RawTurn[]; from: number; complete: boolean; reading: Reading; deleted?: boolean },
-    redact: Redact,
-  ): void {
-    const { from, complete, reading, deleted } = found
-    const wording = { redact, includeToolOutput: this.config.includeToolOutput, directory: project.directory }
-    const turns = found.turns.filter((turn) => turn.prompt.created > forgottenAt)
-    const findings = { from, complete, ...prepareTurns(turns, wording) }
-    const redacted = { ...header, title: oneLine(header.title, redact, LONGEST_TITLE) }
+  add(header: SessionHeader, project: Project, findings: Findings, reading: Reading, deleted = false): void {
     const write = () => {
-      this.#write(redacted, project, findings)
+      this.#write({ ...header, title: findings.title }, project, findings)
       if (deleted) markDeleted(this.#context, header.id)
     }
     this.#entries.push({ id: header.id, reading, write })
@@ -153,7 +142,7 @@ export class Batch {
     const { memory } = this.#context
     const overtaken = memory.transaction(() => {
       const sourceGone = !memory.value('SELECT 1 FROM source WHERE id = ?', this.#source.id)
-      if (sourceGone || this.#context.config() !== this.config) return this.#entries
+      if (sourceGone || this.#context.config() !== this.#config) return this.#entries
       const stale = this.#entries.filter((entry) => !this.#apply(entry))
       alongside?.()
       // Last and in order, since any other write makes the index start a new segment.

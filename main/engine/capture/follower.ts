@@ -40,7 +40,7 @@ export class Follower {
   /** Takes in the turns that have just ended. */
   async look(sweeping: boolean): Promise<void> {
     const { state, settled } = fingerprintOf(this.#file)
-    const version = this.#reader?.version()
+    const version = this.#reader?.link.version()
     const changed = state !== this.#state || (!settled && version !== this.#version)
     this.#state = state
     this.#version = version
@@ -77,7 +77,7 @@ export class Follower {
   }
 
   close(): void {
-    this.#reader?.close()
+    this.#reader?.link.close()
     this.#version = undefined
   }
 }

@@ -19,7 +19,7 @@ export async function catchUp(context: Context): Promise<void> {
     try {
       await reader.sweep()
     } finally {
-      reader.close()
+      reader.link.close()
     }
   }
   // A project that was met for the first time may be one that the settings exclude.

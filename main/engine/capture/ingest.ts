@@ -6,6 +6,7 @@ import { splitTurns } from '../../opencode/turns.ts'
 import { loadRedactor } from '../../redact/index.ts'
 import type { Context } from '../context.ts'
 import { Batch } from './batch.ts'
+import { prepare } from './prepare.ts'
 
 export { markDeleted } from './purge.ts'
 
@@ -49,16 +50,18 @@ export async function ingestSession(
 ): Promise<{ due: number | null; fault: string | null }> {
   const { memory } = context
   const redact = await loadRedactor()
-  const { turns, due } = splitTurns(markUndone(messages, header.undo), header.updated, Date.now())
+  const flagged = markUndone(messages, header.undo)
+  const conversation = splitTurns(flagged, header.updated, Date.now())
+  const { due } = conversation
   const fault = messages.find((message) => message.fault)?.fault ?? null
   let batch: Batch
   do {
     const source = openSource(memory, address, 'server')
     const reading = { ...(readingOf(memory, source, header.id) ?? UNREAD), stamp, due, fault }
     batch = new Batch(context, source)
-    const admission = batch.admit(header)
-    if (admission.withheld) batch.withhold(header.id, admission.project, admission.withheld, reading)
-    else batch.add(header, admission, { turns, from: 0, complete: !fault, reading }, redact)
+    const { project, withheld, terms } = batch.admit(header)
+    if (withheld) batch.withhold(header.id, project, withheld, reading)
+    else batch.add(header, project, prepare({ ...conversation, header, messages, from: 0 }, terms, redact), reading)
   } while (batch.commit().length)
   return { due, fault }
 }

@@ -1,29 +1,53 @@
 import type { Turn } from '../../../shared/turn.ts'
-import type { ModelCall } from '../../memory/calls.ts'
-import { finishTurn, type Wording } from '../../opencode/steps.ts'
-import { type RawTurn, toolCalls } from '../../opencode/turns.ts'
+import { type ModelCall, packCalls, type PackedCalls } from '../../memory/calls.ts'
+import type { Message } from '../../opencode/message.ts'
+import type { SessionHeader } from '../../opencode/session.ts'
+import { finishTurn, oneLine } from '../../opencode/steps.ts'
+import { type Conversation, type RawTurn, toolCalls } from '../../opencode/turns.ts'
+import type { Redact } from '../../redact/index.ts'
 
-/** What one reading found of a session's turns, redacted and ready to be written. */
+const LONGEST_TITLE = 500
+
+/** What the settings and the project say about how a session is read. */
+export interface Terms {
+  includeToolOutput: boolean
+  directory: string
+  forgottenAt: number
+}
+
+/** What one reading found of a session, redacted and ready to be written. */
 export interface Findings {
+  title: string
   /** Turns created before this time were not looked at. */
   from: number
   finished: Turn[]
   /** The keys of the turns that the session holds, open ones included. */
   held: Set<string>
   undone: Set<string>
-  calls: ModelCall[]
-  /** With an unreadable row among them, a turn that is missing may still be there. */
-  complete: boolean
+  calls: PackedCalls
+  due: number | null
+  /** Why a row could not be read. A turn that is missing may then still be there. */
+  fault: string | null
 }
 
-export function prepareTurns(turns: RawTurn[], wording: Wording): Omit<Findings, 'from' | 'complete'> {
+export function prepare(
+  read: Conversation & { header: SessionHeader; messages: Message[]; from: number },
+  terms: Terms,
+  redact: Redact,
+): Findings {
+  const turns = read.turns.filter((turn) => turn.prompt.created > terms.forgottenAt)
   const live = turns.filter((turn) => !turn.prompt.undone)
+  const wording = { ...terms, redact }
   const finished = live.filter((turn) => turn.outcome).map((turn) => finishTurn(turn, wording))
   return {
+    title: oneLine(read.header.title, redact, LONGEST_TITLE),
+    from: read.from,
     finished: finished.filter((turn) => turn.steps.length),
     held: new Set(live.map((turn) => turn.key)),
     undone: new Set(turns.filter((turn) => turn.prompt.undone).map((turn) => turn.key)),
-    calls: turns.flatMap(paidCalls),
+    calls: packCalls(turns.flatMap(paidCalls)),
+    due: read.due,
+    fault: read.messages.find((message) => message.fault)?.fault ?? null,
   }
 }
 
@@ -36,7 +60,7 @@ function paidCalls({ key, prompt, calls }: RawTurn): ModelCall[] {
       model: call.model,
       duration: call.completed ? Math.max(call.completed - call.created, 0) : null,
       tools: toolCalls(call).map((tool) => tool.name.toWellFormed()),
-      ...call.spending,
+      spending: call.spending,
     }))
-    .filter((call) => call.input + call.output + call.cacheRead + call.cacheWrite + call.cost + call.tools.length > 0)
+    .filter(({ tools, spending }) => tools.length || Object.values(spending).some(Boolean))
 }

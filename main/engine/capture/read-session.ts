@@ -1,27 +1,46 @@
+import { messageOf } from '../../../shared/errors.ts'
 import type { Cursor } from '../../memory/sessions-read.ts'
+import { RESULT, resultCode } from '../../memory/sqlite.ts'
 import type { SessionHeader } from '../../opencode/session.ts'
-import type { Excerpt, Store } from '../../opencode/store.ts'
-import { type Conversation, resumeTime, splitTurns } from '../../opencode/turns.ts'
+import { BeingWritten, type Excerpt, type Store, UnreadableSession } from '../../opencode/store.ts'
+import { resumeTime, splitTurns } from '../../opencode/turns.ts'
+import type { Redact } from '../../redact/index.ts'
+import { type Findings, prepare, type Terms } from './prepare.ts'
 
-export interface SessionRead extends Conversation {
-  header: SessionHeader
-  /** 0 if the whole session was read. */
-  from: number
-  cursor: Cursor
-  fault: string | undefined
+export interface Job extends Terms {
+  id: string
+  cursor: Cursor | null
 }
 
+/** Like a job, it is plain data, so that it can pass between threads. */
+export type JobResult =
+  | { kind: 'read'; header: SessionHeader; findings: Findings; cursor: Cursor }
+  | { kind: 'unreadable'; fault: string }
+  | { kind: 'gone' | 'later' }
+
 /** Reads on from the cursor, or from the start if anything before the cursor may have changed. */
-export function readSession(
-  store: Store,
-  id: string,
-  cursor: Cursor | null,
-  withOutput: boolean,
-): SessionRead | undefined {
-  const rest =
-    cursor?.time &&
-    store.read(id, cursor.time, withOutput, (excerpt) => continues(excerpt, cursor) && digest(excerpt, cursor.time))
-  return rest || store.read(id, 0, withOutput, (excerpt) => digest(excerpt, 0))
+export function readSession(store: Store, job: Job, redact: Redact): JobResult {
+  const { id, cursor, includeToolOutput } = job
+  const readFrom = (from: number) =>
+    store.read(id, from, includeToolOutput, (excerpt) =>
+      cursor && from && !continues(excerpt, cursor) ? undefined : digest(excerpt, from),
+    )
+  try {
+    const found = (cursor?.time && readFrom(cursor.time)) || readFrom(0)
+    if (!found) return { kind: 'gone' }
+    return { kind: 'read', header: found.header, cursor: found.cursor, findings: prepare(found, job, redact) }
+  } catch (error) {
+    return setback(error)
+  }
+}
+
+/** What an error means for one session. One that concerns the whole store is thrown on. */
+export function setback(error: unknown): JobResult {
+  if (error instanceof BeingWritten) return { kind: 'later' }
+  if (error instanceof UnreadableSession || resultCode(error) === RESULT.corrupt) {
+    return { kind: 'unreadable', fault: messageOf(error) }
+  }
+  throw error
 }
 
 function continues({ shape, messages, countBefore }: Excerpt, cursor: Cursor): boolean {
@@ -34,10 +53,10 @@ function continues({ shape, messages, countBefore }: Excerpt, cursor: Cursor): b
   )
 }
 
-function digest({ header, messages, shape, copies, countBefore }: Excerpt, from: number): SessionRead {
-  const { turns, due } = splitTurns(messages, header.updated, Date.now())
+function digest({ header, messages, shape, copies, countBefore }: Excerpt, from: number) {
+  const conversation = splitTurns(messages, header.updated, Date.now())
   // An undo mark has no effect on a reading that starts after it.
-  const time = countBefore && !messages.some((message) => message.undone) ? resumeTime(turns) : 0
-  const cursor = { time, rowsBefore: countBefore?.(time) ?? 0, shape, copies }
-  return { header, turns, due, from, cursor, fault: messages.find((message) => message.fault)?.fault }
+  const time = countBefore && !messages.some((message) => message.undone) ? resumeTime(conversation.turns) : 0
+  const cursor: Cursor = { time, rowsBefore: countBefore?.(time) ?? 0, shape, copies }
+  return { ...conversation, header, messages, from, cursor }
 }

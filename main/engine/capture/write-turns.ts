@@ -26,7 +26,7 @@ export function writeTurns(context: Context, source: Source, holder: Holder, fin
   )
   const leaving = before
     .filter(([key, , sourceId]) => {
-      const removed = findings.complete && sourceId === source.id
+      const removed = !findings.fault && sourceId === source.id
       return !findings.held.has(key) && (removed || findings.undone.has(key))
     })
     .flatMap(([, turnId]) => turnById(memory, turnId) ?? [])
