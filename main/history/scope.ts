@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs'
 import type { Scope } from '../../shared/api/usage.ts'
-import { UserError } from '../../shared/errors.ts'
+import { UsageError, UserError } from '../../shared/errors.ts'
 import type { Context } from '../engine/context.ts'
 import { absolutePath, projectAt } from '../engine/locate.ts'
 import { findSession, type FoundSession } from '../memory/find-session.ts'
@@ -13,7 +13,7 @@ import { findStores, type StoreFile } from '../opencode/stores.ts'
 export function filterOf(context: Context, scope: Scope): SessionFilter {
   const { project, directory, session, db, channel, archived, subagent, since, before } = scope
   if (since !== undefined && before !== undefined && since >= before) {
-    throw new UserError('The period is empty: since must be earlier than before.')
+    throw new UsageError('The period is empty: since must be earlier than before.')
   }
   return {
     projectIds: project === undefined ? undefined : projectsNamed(context, project).map(({ id }) => id),

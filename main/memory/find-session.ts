@@ -48,9 +48,9 @@ export function findSession(
     .map((session) => {
       const named = session.title.toLowerCase().includes(typed.toLowerCase())
       const start = session.opencodeId.slice(0, prefixed.length)
-      return { session, edits: named ? 1 : distance(start.toLowerCase(), prefixed.toLowerCase()) }
+      return { session, edits: named ? 0 : distance(start.toLowerCase(), prefixed.toLowerCase()) }
     })
-    .filter(({ edits }) => edits <= Math.max(1, (prefixed.length - 4) / 4))
+    .filter(({ edits }) => edits <= (prefixed.length - 4) / 3)
     .sort((one, other) => one.edits - other.edits)
     .map(({ session }) => session)
   const hint = near.length ? `Did you mean:${listed(near)}` : 'Run `opencode-memory sessions --all` to list them.'

@@ -83,7 +83,7 @@ function continuations(phrase: Phrase): Phrase[] {
   if (typed.length < 3) return [{ words: phrase.words, prefix: true }]
 
   const completed = ENDINGS.flatMap((ending) =>
-    [...ending].flatMap((_, at) => (at && typed.endsWith(ending.slice(0, at)) ? [typed + ending.slice(at)] : [])),
+    ending.split('').flatMap((_, at) => (at && typed.endsWith(ending.slice(0, at)) ? [typed + ending.slice(at)] : [])),
   )
   if (typed.at(-1) === typed.at(-2)) completed.push(`${typed}ing`)
   // SQLite stems a prefix too: `key` would become `kei` and miss `keyboard`. An ending for it to take off prevents that.
@@ -91,7 +91,7 @@ function continuations(phrase: Phrase): Phrase[] {
   const stems = stemsOf([typed, shielded, ...completed])
   const prefix = [typed, shielded].find((word) => {
     const stem = stems.get(word)!
-    return stem === typed || (word === shielded && stem.length > 3 && `${stem}e` === typed)
+    return stem === typed || (word === shielded && stem.length > 3 && stem === typed.slice(0, -1))
   })
   const byStem = new Map([...completed, typed].map((word) => [stems.get(word)!, word]))
   const whole = [...byStem].filter(([stem, word]) => word !== typed && stem.length > 2 && !stem.startsWith(typed))

@@ -88,7 +88,15 @@ function rankTurns(memory: Sqlite, words: string, options: SearchOptions, most: 
   if (!columns.length) return []
   const expression = columns.length < COLUMNS.length ? `{${columns.join(' ')}}: (${words})` : words
 
-  const { where, values } = sessionCondition({ ...options, since: undefined, before: undefined, projectIds: undefined })
+  // What rules out only a few sessions is left to `hold`, as listing the turns of all the others would cost more.
+  const { session, directories, sources, archived, subagent } = options
+  const { where, values } = sessionCondition({
+    session,
+    directories,
+    sources,
+    archived: archived || undefined,
+    subagent: subagent || undefined,
+  })
   const conditions = [
     since !== undefined && 'created >= :since',
     before !== undefined && 'created < :before',

@@ -5,6 +5,7 @@ import { type Command, Option } from 'commander'
 import type { Scope } from '../../../shared/api/usage.ts'
 import { UserError } from '../../../shared/errors.ts'
 import { absolutePath } from '../../engine/paths.ts'
+import { listProblems } from '../../memory/problems.ts'
 import { parseCount, parseTime } from '../arguments.ts'
 import type { Cli } from '../cli.ts'
 
@@ -80,4 +81,8 @@ export async function openStoreOption(cli: Cli, { db }: Pick<Scope, 'db'>): Prom
     cli.close()
     rmSync(folder, { recursive: true, force: true })
   })
+  await cli.call('dbs', {})
+  const problem = listProblems(cli.context().memory).find(({ code }) => code.startsWith('store.'))
+  if (problem?.severity === 'notice') cli.note(problem.message)
+  else if (problem) throw new UserError(problem.message)
 }
