@@ -163,7 +163,7 @@ describe('deleting', () => {
     await group.remove('gone')
     expect(await summaries()).toContain('WebShop calls AuthService.')
     expect(await summaries()).not.toMatch(/xyzzy/i)
-    await expect.poll(() => /xyzzy/i.test(onDisk())).toBe(false)
+    expect(/xyzzy/i.test(onDisk())).toBe(false)
   })
 
   test('cancels an episode that is being worked on, and one that waits', async () => {

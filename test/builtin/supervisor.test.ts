@@ -6,7 +6,7 @@ import { checkBuiltin } from '../../main/graphiti/builtin/index.ts'
 import { findUv } from '../../main/graphiti/builtin/uv.ts'
 import { startingNote } from '../../main/memory/notes.ts'
 import { startCli } from '../support/cli.ts'
-import { askDatabase, builtinHome, runningBuiltin, SLOW } from './rig.ts'
+import { builtinHome, runningBuiltin, SLOW } from './rig.ts'
 
 /** The command lines of the live processes in the adapter's process group. */
 function family(adapterPid: number): string[] {
@@ -49,9 +49,6 @@ test('what was stored or deleted stays so through kill -9 of the database and of
   expect(facts).toHaveLength(2)
 
   await group.remove('two')
-  await expect
-    .poll(() => askDatabase(rig.folder, 'INFO persistence'))
-    .toMatch(/aof_rewrite_in_progress:0[^]*aof_rewrites:1/)
   await group.add('three', 'WebShop calls AuthService.', 3)
   rig.model.slow(60_000)
   await group.post('cut short', 'MailQueue feeds MailSender.', 4)

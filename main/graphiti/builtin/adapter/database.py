@@ -1,5 +1,6 @@
 """Starts the embedded FalkorDB, or connects to a database elsewhere."""
 
+import asyncio
 import re
 import subprocess
 import sys
@@ -23,9 +24,10 @@ SOCKET = "database.sock"
 # No TCP port, and every write is on disk before it is answered.
 SERVER_OPTIONS = f"--port 0 --unixsocket {SOCKET} --appendonly yes --appendfsync always --hz 2 --loglevel warning"
 # CMD_INFO would keep a log of queries, with their text, that no delete reaches.
-MODULE_OPTIONS = "CMD_INFO no THREAD_COUNT 2 NODE_CREATION_BUFFER 1024"
+MODULE_OPTIONS = "CMD_INFO no NODE_CREATION_BUFFER 1024"
 # Becomes the server, beside a shell that ends it when our end of the pipe closes, even if we were killed.
 TETHER = 'exec 3<&0; (read -r line <&3; kill $$) >/dev/null 2>&1 & exec "$@"'
+COMPACTING = asyncio.Lock()
 
 
 class Falkor(FalkorDriver):
@@ -61,6 +63,20 @@ def start_embedded(binaries: Binaries, ended: Callable[[], object]) -> str:
             client.ping()
             return f"unix:{SOCKET}"
         time.sleep(0.05)
+
+
+async def compact(driver: FalkorDriver) -> None:
+    """The append-only file holds deleted text until it is written anew. A rewrite under way began too early."""
+    connection = driver.client.connection
+
+    async def settled() -> None:
+        while (await connection.info("persistence"))["aof_rewrite_in_progress"]:  # noqa: ASYNC110
+            await asyncio.sleep(0.1)
+
+    async with COMPACTING:
+        await settled()
+        await connection.bgrewriteaof()
+        await settled()
 
 
 def connect(url: str) -> GraphDriver:

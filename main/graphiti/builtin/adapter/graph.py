@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import suppress
-from datetime import datetime
 from typing import Any, LiteralString
 from uuid import NAMESPACE_URL, uuid5
 
@@ -20,9 +19,9 @@ from graphiti_core.search.search_filters import SearchFilters
 from graphiti_core.utils.bulk_utils import add_nodes_and_edges_bulk
 from graphiti_core.utils.maintenance.edge_operations import build_episodic_edges
 from openai import APIError
-from redis import ResponseError
 
 import queries
+from database import compact
 from extraction import extract
 from llm import Llm, openai_client
 from prompts import LIBRARY
@@ -35,10 +34,6 @@ CONTEXT_CHARACTERS = 2000
 
 class OtherEmbedder(Exception):
     pass
-
-
-def utc(stored: Any) -> datetime | None:
-    return parse_db_date(stored)
 
 
 class Graph:
@@ -65,7 +60,8 @@ class Graph:
     async def episodes(self) -> list[Row]:
         rows = await self.collected(queries.EPISODES)
         return sorted(
-            ({**e, "reference_time": utc(e["reference_time"])} for e in rows), key=lambda e: e["reference_time"]
+            ({**e, "reference_time": parse_db_date(e["reference_time"])} for e in rows),
+            key=lambda e: e["reference_time"],
         )
 
     async def add(self, new: Episode, tokens: Tokens) -> None:
@@ -103,6 +99,8 @@ class Graph:
         async with self.writing:
             episodes = await self.collected(queries.HIDE, names=names)
             await self.purge(episodes)
+        if isinstance(self.clients.driver, FalkorDriver) and not isinstance(self.settings.database, str):
+            await compact(self.clients.driver)
         return len(episodes)
 
     async def purge(self, episodes: list[str]) -> None:
@@ -122,19 +120,6 @@ class Graph:
             await self.run(step, episodes=episodes)
         await self.run(queries.SUMMARISE, entities=await self.collected(queries.MENTIONED, episodes=episodes))
         await self.run(queries.DROP_EPISODES, episodes=episodes)
-        if isinstance(self.clients.driver, FalkorDriver) and not isinstance(self.settings.database, str):
-            await self.compact(self.clients.driver)
-
-    async def compact(self, driver: FalkorDriver) -> None:
-        """The append-only file holds deleted text until it is written anew. A rewrite under way began too early."""
-        while True:
-            try:
-                await driver.client.execute_command("BGREWRITEAOF")
-                return
-            except ResponseError as error:
-                if "in progress" not in str(error):
-                    raise
-                await asyncio.sleep(0.2)
 
     async def other_embedder(self) -> str | None:
         models = await self.collected(queries.EMBEDDER)
@@ -177,7 +162,7 @@ class Graph:
         replacers = await self.collected(queries.FACTS, facts=[f["replaced_by"] for f in rows if f["replaced_by"]])
         texts = {fact["uuid"]: fact["fact"] for fact in replacers}
         for fact in rows:
-            fact |= {key: utc(fact[key]) for key in ("valid_at", "invalid_at")}
+            fact |= {key: parse_db_date(fact[key]) for key in ("valid_at", "invalid_at")}
             fact["replaced_by"] = texts.get(fact["replaced_by"])
         return sorted(rows, key=lambda fact: uuids.index(fact["uuid"]))
 
