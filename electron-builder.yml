@@ -15,7 +15,6 @@ files:
 npmRebuild: false
 asarUnpack:
   - '**/*.node'
-  - out/main/adapter/**
 extraResources:
   - from: main/desktop/shim
     to: bin

@@ -1,14 +1,30 @@
+import { globSync, readFileSync } from 'node:fs'
 import react from '@vitejs/plugin-react'
 import { defineConfig } from 'electron-vite'
+import type { Plugin } from 'vite'
+
+/** The built-in Graphiti's Python files travel beside the bundles, as they are. */
+const graphitiAdapter: Plugin = {
+  name: 'graphiti-adapter',
+  generateBundle() {
+    const cwd = 'main/graphiti/builtin'
+    for (const fileName of globSync('adapter/*.{py,txt}', { cwd })) {
+      this.emitFile({ type: 'asset', fileName, source: readFileSync(`${cwd}/${fileName}`) })
+    }
+  },
+}
 
 export default defineConfig({
   main: {
+    plugins: [graphitiAdapter],
     build: {
       target: 'node20',
       externalizeDeps: false,
       rolldownOptions: {
         input: { desktop: 'main/desktop/index.ts', worker: 'main/desktop/worker.ts', cli: 'main/cli/index.ts' },
         external: ['electron', '@photostructure/sqlite'],
+        // One flat folder, so that every chunk finds its neighbours by the same relative path.
+        output: { chunkFileNames: '[name]-[hash].js' },
       },
     },
   },

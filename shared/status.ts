@@ -1,5 +1,6 @@
 import type { Status } from './api/overview.ts'
 import { count } from './format.ts'
+import type { Problem } from './problem.ts'
 
 export type State = 'attention' | 'paused' | 'offline' | 'working' | 'idle'
 export type StatusFacts = Omit<Status, 'state' | 'sentence'>
@@ -37,7 +38,7 @@ function pauseEnd(paused: true | number): string {
 }
 
 /** The status when the settings or the memory cannot be read at all. */
-export function blockedStatus(code: string, message: string, remedy: string): Status {
+export function blockedStatus(problem: Problem): Status {
   const facts: StatusFacts = {
     running: false,
     paused: false,
@@ -48,7 +49,7 @@ export function blockedStatus(code: string, message: string, remedy: string): St
     backfill: null,
     totals: { sessions: 0, turns: 0, queued: 0, sent: 0, confirmed: 0, parked: 0 },
     projects: [],
-    problems: [{ code, severity: 'attention', message, remedy, since: Date.now() }],
+    problems: [problem],
     recent: [],
   }
   return { ...summarize(facts), ...facts }

@@ -3,6 +3,7 @@ import { UsageError } from '../../shared/errors.ts'
 import { createApi } from '../engine/api.ts'
 import type { Context, Run } from '../engine/context.ts'
 import { openContext } from '../engine/open-context.ts'
+import { needsReopening } from '../memory/damage.ts'
 import { cliHost } from './host.ts'
 import { plain } from './table.ts'
 
@@ -15,6 +16,7 @@ export interface Cli {
   print(options: { json?: boolean }, data: unknown, text: () => string): void
   note(text: string): void
   confirm(question: string, options: { yes?: boolean }): Promise<boolean>
+  /** Lets go of the memory file. The next use opens it again. */
   close(): void
 }
 
@@ -23,6 +25,8 @@ export function createCli(env: NodeJS.ProcessEnv): Cli {
   const cli: Cli = {
     env,
     context(run) {
+      // Recall outlives a rebuild of the memory file.
+      if (opened && needsReopening(opened.memory)) cli.close()
       opened ??= openContext({ env, host: cliHost(env), run })
       return opened
     },

@@ -1,8 +1,12 @@
 import { EventEmitter, once } from 'node:events'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { UserError } from '../../shared/errors.ts'
-import { startEngine } from '../engine/engine.ts'
+import { settingsProblem } from '../engine/config.ts'
+import type { Context } from '../engine/context.ts'
+import { type Engine, startEngine } from '../engine/engine.ts'
+import { explain } from '../engine/explain.ts'
+import { restartDelays } from '../engine/restart.ts'
 import { listProblems } from '../memory/problems.ts'
-import type { Sqlite } from '../memory/sqlite.ts'
 import type { Cli } from './cli.ts'
 import { problemLines } from './lines.ts'
 import { stopSignal } from './signals.ts'
@@ -14,28 +18,54 @@ export interface WatchOptions {
   port: number
 }
 
+/** Runs the engine until stopped. If it fails, as on a full disk, it is started afresh. */
 export async function watch(cli: Cli, directories: string[], options: WatchOptions): Promise<void> {
-  const context = cli.context({ directories, all: options.all })
-  context.config()
-  const stop = once(stopSignal(), 'abort')
-  const changes = new EventEmitter().on('change', logFollower(cli, context.memory)).setMaxListeners(0)
-  const engine = startEngine(context, () => changes.emit('change'))
-  if (!engine) {
-    throw new UserError(`The app or another watch already runs on ${context.memory.path}. Use add or sync beside it.`)
+  const context = () => cli.context({ directories, all: options.all })
+  const changes = new EventEmitter().setMaxListeners(0)
+  context().config()
+  const stop = stopSignal()
+
+  function start(): Engine {
+    const { memory } = context()
+    const followLog = logFollower(cli, context())
+    const engine = startEngine(context(), () => {
+      followLog()
+      changes.emit('change')
+    })
+    if (engine) return engine
+    throw new UserError(`The app or another watch already runs on ${memory.path}. Use add or sync beside it.`)
   }
+
+  const web = options.ui ? await (await import('./web.ts')).serveWindow(context, changes, options.port) : null
+  const failures = new EventEmitter()
+  process.removeAllListeners('uncaughtException').on('uncaughtException', (error) => failures.emit('failure', error))
+  const nextDelay = restartDelays()
   try {
-    const web = options.ui ? await (await import('./web.ts')).serveWindow(context, changes, options.port) : null
+    let engine: Engine | undefined = start()
     if (web) process.stdout.write(`${web.url}\n`)
     cli.note(`Watching OpenCode.${web ? ' Open the address above in a browser.' : ''} Press Ctrl-C to stop.`)
-    await stop
-    web?.close()
+    while (!stop.aborted) {
+      try {
+        engine ??= start()
+        const [failure] = (await once(failures, 'failure', { signal: stop })) as [unknown]
+        cli.note(explain(failure, cli.env))
+      } catch (error) {
+        if (!stop.aborted) cli.note(explain(error, cli.env))
+      }
+      await engine?.stop().catch(() => {}) // What made it fail can also keep it from tidying up.
+      engine = undefined
+      cli.close()
+      await sleep(nextDelay(), null, { signal: stop }).catch(() => {})
+    }
+    await engine?.stop()
   } finally {
-    await engine.stop()
+    web?.close()
   }
 }
 
 /** Returns a function that prints the log entries and problems that have come since it was last called. */
-function logFollower(cli: Cli, memory: Sqlite): () => void {
+function logFollower(cli: Cli, context: Context): () => void {
+  const { memory } = context
   let last = memory.value<number | null>('SELECT max(id) FROM log') ?? 0
   let shown = new Set<string>()
   return () => {
@@ -47,7 +77,7 @@ function logFollower(cli: Cli, memory: Sqlite): () => void {
       cli.note([clock(time, { seconds: true }), status, session, cause].filter(Boolean).join('  '))
       last = id
     }
-    const problems = listProblems(memory)
+    const problems = [settingsProblem(context) ?? [], listProblems(memory)].flat()
     for (const problem of problems) if (!shown.has(problem.code)) cli.note(problemLines(problem))
     shown = new Set(problems.map((problem) => problem.code))
   }

@@ -14,7 +14,7 @@ const MOST_BODY_BYTES = 1_000_000
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i
 
 /** Serves the window and the API on loopback, to whoever has this run's token. */
-export async function serveWindow(context: Context, changes: EventEmitter, port: number) {
+export async function serveWindow(context: () => Context, changes: EventEmitter, port: number) {
   const token = randomBytes(24).toString('base64url')
   const isToken = (given = '') =>
     Buffer.byteLength(given) === token.length && timingSafeEqual(Buffer.from(given), Buffer.from(token))
@@ -41,7 +41,7 @@ export async function serveWindow(context: Context, changes: EventEmitter, port:
       }
       const input = await json(request).catch(() => undefined)
       if (input === undefined) return refuse(400, 'The request is not JSON.')
-      const reply = await replyTo(() => callMethod(context, method, input))
+      const reply = await replyTo(() => callMethod(context(), method, input))
       return response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(reply))
     }
     if (url.pathname === '/events') {

@@ -5,6 +5,7 @@ import { messageOf, UserError } from '../../shared/errors.ts'
 import { blockedStatus } from '../../shared/status.ts'
 import { builtPath } from '../engine/built.ts'
 import { settingsPath } from '../engine/paths.ts'
+import { restartDelays } from '../engine/restart.ts'
 import { storeOptions } from '../engine/settings-file.ts'
 import { cliCommand } from './cli-command.ts'
 import { connectPort } from './rpc.ts'
@@ -12,14 +13,13 @@ import type { DesktopSide, EngineSide, ThreadData } from './thread.ts'
 
 export type EngineThread = ReturnType<typeof startEngineThread>
 
-const LONGEST_RESTART_MS = 60_000
 const STOP_MS = 10_000
 
 /** Runs the engine in a worker thread, and starts it again whenever it dies. */
 export function startEngineThread(onChange: () => void) {
   let port: ReturnType<typeof connectPort<EngineSide>> | null = null
   let failure = 'The engine stopped.'
-  let delay = 0
+  const nextDelay = restartDelays()
   let restart: NodeJS.Timeout | undefined
   let quitting = false
 
@@ -34,7 +34,6 @@ export function startEngineThread(onChange: () => void) {
   }
 
   function start(): void {
-    const started = performance.now()
     const workerData: ThreadData = { cliCommand: cliCommand(), hasKeyring: hasKeyring() }
     const worker = new Worker(builtPath('main', 'worker.js'), { workerData })
     port = connectPort<EngineSide>(worker, desktopSide)
@@ -46,9 +45,7 @@ export function startEngineThread(onChange: () => void) {
       port?.abandon(failure)
       port = null
       if (quitting) return
-      const healthyBefore = performance.now() - started > LONGEST_RESTART_MS
-      delay = healthyBefore ? 500 : Math.min(delay * 2 || 500, LONGEST_RESTART_MS)
-      restart = setTimeout(start, delay)
+      restart = setTimeout(start, nextDelay())
       onChange()
     })
   }
@@ -58,7 +55,14 @@ export function startEngineThread(onChange: () => void) {
     async call(name: string, input: unknown): Promise<unknown> {
       if (port) return port.call('call', name, input)
       if (name !== 'status') throw new UserError(failure)
-      return blockedStatus('engine.stopped', failure, 'The engine starts again by itself, and catches up.')
+      const remedy = 'The engine starts again by itself, and catches up.'
+      return blockedStatus({
+        code: 'engine.stopped',
+        severity: 'attention',
+        message: failure,
+        remedy,
+        since: Date.now(),
+      })
     },
     reconnect: () => void port?.call('reconnect').catch(() => {}),
     async stop(): Promise<void> {

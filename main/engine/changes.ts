@@ -1,5 +1,7 @@
 import { mkdirSync, watch } from 'node:fs'
 import { basename, dirname } from 'node:path'
+import { UserError } from '../../shared/errors.ts'
+import { needsReopening } from '../memory/damage.ts'
 import { isPaused } from './config.ts'
 import type { Context } from './context.ts'
 import { isLocked } from './lock.ts'
@@ -14,7 +16,7 @@ const POLL_MS = 5000
 /** Calls `listener` when the memory or the settings have changed, in any process. Returns the function that stops. */
 export function watchChanges(context: Context, listener: () => void): () => void {
   const { memory, settingsFile } = context
-  let seen = stateOf(context)
+  let seen: unknown[] = []
   let soon: NodeJS.Timeout | undefined
 
   function check(): void {
@@ -29,11 +31,11 @@ export function watchChanges(context: Context, listener: () => void): () => void
   const poll = setInterval(checkSoon, POLL_MS)
 
   memory.onWrite = checkSoon
-  const watchers = [`${memory.path}-wal`, settingsFile].flatMap((file) => {
+  const watchers = [memory.path, settingsFile].flatMap((file) => {
     try {
       mkdirSync(dirname(file), { recursive: true, mode: 0o700 })
       const watcher = watch(dirname(file), (_, name) => {
-        if (name !== basename(file)) return
+        if (!name?.startsWith(basename(file)) || /-shm$|\.lock$/.test(name)) return
         checkSoon()
         recheck.refresh()
       })
@@ -52,6 +54,8 @@ export function watchChanges(context: Context, listener: () => void): () => void
 
 function stateOf(context: Context): unknown[] {
   const { memory } = context
+  // Thrown from a timer, this ends the engine, and its host starts it again on a new file.
+  if (needsReopening(memory)) throw new UserError(`The memory file ${memory.path} is damaged or gone, and is rebuilt.`)
   const shared = [memory.dataVersion(), memory.value('SELECT total_changes()'), isLocked(context.lockFile)]
   try {
     return [...shared, context.saved(), isPaused(context.saved()), liveRequests(context).length]

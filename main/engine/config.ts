@@ -1,6 +1,7 @@
 import { dirname, join } from 'node:path'
 import * as z from 'zod/mini'
-import { UsageError } from '../../shared/errors.ts'
+import { messageOf, UsageError } from '../../shared/errors.ts'
+import type { Problem } from '../../shared/problem.ts'
 import { type OptionName, type Options, options, type Settings, VARIABLES } from '../../shared/settings.ts'
 import type { Config, Context } from './context.ts'
 import { absolutePath, dataHome, memoryPath } from './paths.ts'
@@ -43,6 +44,8 @@ export function resolveConfig(settings: Settings, overrides: Partial<Options>, e
   return {
     ...merged,
     opencodeData: merged.opencodeHome ? absolutePath(merged.opencodeHome, env) : join(dataHome(env), 'opencode'),
+    // Any other relative path starts from OpenCode's data folder, as it does for OpenCode.
+    opencodeDb: merged.opencodeDb?.startsWith('~') ? absolutePath(merged.opencodeDb, env) : merged.opencodeDb,
     dataFolder: dirname(memoryPath(env)),
   }
 }
@@ -51,10 +54,13 @@ export function isPaused({ paused }: Settings): boolean {
   return typeof paused === 'number' ? paused > Date.now() : paused
 }
 
-export function usableConfig(context: Context): Config | null {
+/** While there is one, we know neither what is excluded nor where to send, so everything waits. */
+export function settingsProblem(context: Context): Problem | null {
   try {
-    return context.config()
-  } catch {
-    return null // `status` shows the cause.
+    context.config()
+    return null
+  } catch (error) {
+    const remedy = 'Correct it. Until then nothing is read or sent.'
+    return { code: 'settings.broken', severity: 'attention', message: messageOf(error), remedy, since: Date.now() }
   }
 }

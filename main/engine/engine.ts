@@ -6,7 +6,7 @@ import { indexingNote, startingNote } from '../memory/notes.ts'
 import { startFolderCheck } from '../repair/folder-check.ts'
 import { startCapture } from './capture/index.ts'
 import { watchChanges } from './changes.ts'
-import { usableConfig } from './config.ts'
+import { settingsProblem } from './config.ts'
 import type { Context, Service } from './context.ts'
 import { takeLock } from './lock.ts'
 import { startRunProjects } from './run-projects.ts'
@@ -33,39 +33,44 @@ export function startEngine(context: Context, onChange: () => void = () => {}): 
 
   function stopServices(): void {
     if (!services) return
-    stopping = Promise.all(services.map((service) => service.stop())).then(() => {
+    stopping = Promise.allSettled(services.map((service) => service.stop())).then(() => {
       stopping = null
       if (!stopped) follow()
     })
     services = null
   }
 
-  /** Without readable settings we know neither what is excluded nor where to send, so everything waits. */
   function follow(): void {
-    const config = usableConfig(context)
-    if (!config) return stopServices()
+    if (settingsProblem(context)) return stopServices()
     if (stopping) return
+    const config = context.config()
     engineNote.write(memory, { ...context.run, server: serverOf(config), groupId: config.groupId })
     if (Math.abs(Date.now() - trimmed) > DAY_MS) {
       trimmed = Date.now()
       trimLog(memory, config.logDays)
     }
     if (services) for (const service of services) service.wake()
-    else services = SERVICES.map((start) => start(context))
+    else {
+      services = []
+      for (const start of SERVICES) services.push(start(context))
+    }
   }
 
   function reconnect(): void {
     for (const service of services ?? []) service.reconnect()
   }
 
-  // What an engine that was killed has left behind.
-  for (const note of [engineNote, requestsNote, indexingNote, startingNote]) note.write(memory, null)
   const stopWatching = watchChanges(context, () => {
     follow()
     onChange()
   })
   const stopTicking = onDisruption(reconnect)
-  follow()
+  // Later, so that a failure finds the caller holding an engine that it can stop.
+  queueMicrotask(() => {
+    // What an engine that was killed has left behind.
+    for (const note of [engineNote, requestsNote, indexingNote, startingNote]) note.write(memory, null)
+    follow()
+  })
 
   return {
     reconnect,
@@ -74,10 +79,13 @@ export function startEngine(context: Context, onChange: () => void = () => {}): 
       stopped = true
       stopWatching()
       stopTicking()
-      stopServices()
-      await stopping
-      for (const note of [engineNote, indexingNote, startingNote]) note.write(memory, null)
-      release()
+      try {
+        stopServices()
+        await stopping
+        for (const note of [engineNote, indexingNote, startingNote]) note.write(memory, null)
+      } finally {
+        release()
+      }
     },
   }
 }

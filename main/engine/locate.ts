@@ -1,5 +1,7 @@
 import { UserError } from '../../shared/errors.ts'
 import { admitProject, locateProject, type Project, projectsBeneath } from '../memory/projects.ts'
+import { folderKey } from '../opencode/folders.ts'
+import { repositoryAt } from '../opencode/repository.ts'
 import type { Context } from './context.ts'
 import { absolutePath } from './paths.ts'
 
@@ -17,12 +19,13 @@ export function projectAt(context: Context, typed: string): Project {
 export function projectToConnect(context: Context, typed: string): Project | Project[] {
   const directory = absolutePath(typed, context.env)
   const known = locateProject(context.memory, directory)
-  if (known) return known
   const beneath = projectsBeneath(context.memory, directory)
-  if (beneath.length) return beneath
-  const fresh = admitProject(context.memory, directory)
-  if (!fresh) throw new UserError(`${directory} is not a folder on this disk, and OpenCode does not know it either.`)
-  return fresh
+  // `~/code` is a parent folder even where the home folder is a repository of dotfiles.
+  const isRoot = () => folderKey(repositoryAt(directory)?.root ?? known?.directory ?? '') === folderKey(directory)
+  if (beneath.length && !isRoot()) return beneath
+  const project = known ?? admitProject(context.memory, directory)
+  if (!project) throw new UserError(`${directory} is not a folder on this disk, and OpenCode does not know it either.`)
+  return project
 }
 
 export function parentFolderMessage(directory: string, beneath: Project[]): string {

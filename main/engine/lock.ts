@@ -1,4 +1,4 @@
-import { existsSync, realpathSync } from 'node:fs'
+import { existsSync } from 'node:fs'
 import { RESULT, resultCode, Sqlite } from '../memory/sqlite.ts'
 
 // An exclusive transaction on a spare SQLite file is a lock on every system, and one that dies with its process.
@@ -36,6 +36,3 @@ export function isLocked(file: string): boolean {
     db.close()
   }
 }
-
-/** Held by the one engine of a memory file, however its path is spelled. */
-export const engineLock = (memory: Sqlite) => `${realpathSync.native(memory.path)}.lock`

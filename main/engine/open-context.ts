@@ -3,11 +3,12 @@ import { dirname } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { UserError } from '../../shared/errors.ts'
 import type { Settings } from '../../shared/settings.ts'
+import { lockOf } from '../memory/damage.ts'
 import { openMemory } from '../memory/open.ts'
 import { fixedOptions, parseOptions, resolveConfig } from './config.ts'
 import { connectionOf } from './connections.ts'
 import type { Config, Context, Host, Run } from './context.ts'
-import { engineLock, takeLock } from './lock.ts'
+import { takeLock } from './lock.ts'
 import { absolutePath, memoryPath, settingsPath } from './paths.ts'
 import { settingsReader } from './settings-file.ts'
 
@@ -23,7 +24,7 @@ export function openContext({ env, host, run }: { env: NodeJS.ProcessEnv; host: 
     env,
     host,
     settingsFile,
-    lockFile: engineLock(memory),
+    lockFile: lockOf(memory.path),
     run: {
       all: run?.all ?? false,
       waiting: run?.waiting ?? false,

@@ -1,12 +1,12 @@
-import { chmodSync, existsSync, mkdirSync, renameSync } from 'node:fs'
+import { chmodSync, existsSync, mkdirSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { messageOf, UserError } from '../../shared/errors.ts'
-import { raiseProblem } from './problems.ts'
+import { lockOf, markIfDamaged, noteSetAside, setAsideIfDamaged } from './damage.ts'
 import { delivery } from './schema/delivery.ts'
 import { engine } from './schema/engine.ts'
 import { history } from './schema/history.ts'
 import { search } from './schema/search.ts'
-import { RESULT, resultCode, Sqlite } from './sqlite.ts'
+import { Sqlite } from './sqlite.ts'
 
 /** Only ever appended to. The file's `user_version` counts those that have run. */
 const MIGRATIONS = [history + search + delivery + engine]
@@ -14,43 +14,36 @@ const MIGRATIONS = [history + search + delivery + engine]
 const APPLICATION_ID = 0x4f434d4d
 
 export function openMemory(path: string): Sqlite {
-  let memory: Sqlite | undefined
   try {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
-    memory = new Sqlite(path)
-    migrate(memory)
-    // FULL, because "this was sent" has to outlive a power cut. secure_delete, because forgotten text has to go.
-    memory.exec('PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 4194304')
+    const aside = setAsideIfDamaged(path)
+    const memory = open(path)
+    noteSetAside(memory, aside)
     return memory
   } catch (error) {
-    memory?.close()
-    if (isDamage(error)) return replaceDamaged(path, error)
     if (error instanceof UserError) throw error
     throw new UserError(`Cannot open the memory file ${path}: ${messageOf(error)}. Check it, or set STATE_FILE.`)
   }
 }
 
-export function isDamage(error: unknown): boolean {
-  return resultCode(error) === RESULT.corrupt || resultCode(error) === RESULT.notADatabase
-}
-
-/** Sets the file aside and starts a new one, which fills again from the stores and the graph. */
-export function replaceDamaged(path: string, cause: unknown): Sqlite {
-  const aside = `${path}.damaged-${Date.now()}`
-  for (const suffix of ['-wal', '-shm', '']) if (existsSync(path + suffix)) renameSync(path + suffix, aside + suffix)
-  const memory = openMemory(path)
-  raiseProblem(memory, {
-    code: 'memory.rebuilt',
-    severity: 'notice',
-    message: `The memory file was damaged (${messageOf(cause)}) and has been rebuilt.`,
-    remedy: `The old file is ${aside}. Delete it once you miss nothing.`,
-  })
-  return memory
+function open(path: string): Sqlite {
+  const memory = new Sqlite(path)
+  memory.onError = (error) => markIfDamaged(path, error)
+  try {
+    migrate(memory)
+    // FULL, because "this was sent" has to outlive a power cut. secure_delete, because forgotten text has to go.
+    memory.exec('PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 4194304')
+    return memory
+  } catch (error) {
+    memory.close()
+    throw error
+  }
 }
 
 function migrate(memory: Sqlite): void {
   if (checkedVersion(memory) === MIGRATIONS.length) return
   chmodSync(memory.path, 0o600)
+  if (!existsSync(lockOf(memory.path))) new Sqlite(lockOf(memory.path)).close()
   memory.exec('PRAGMA journal_mode = WAL')
   memory.transaction(() => {
     // Asked again under the lock, as another process may have been first.

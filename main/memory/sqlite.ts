@@ -1,53 +1,65 @@
+import { statSync } from 'node:fs'
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from '@photostructure/sqlite'
 
 export type Value = string | number | bigint | Uint8Array | null
 /** Values for `?`, or one object for `:name`. */
 export type Parameters = Value[] | [Record<string, Value>]
 
+const inodeOf = (path: string) => statSync(path, { bigint: true, throwIfNoEntry: false })?.ino
+
 /** A connection that keeps its prepared statements. Rows are typed by the caller, beside the SQL that shapes them. */
 export class Sqlite {
   readonly path: string
   /** Hears of this connection's own writes, which `dataVersion` does not count. */
   onWrite: (() => void) | undefined
+  /** Hears of every failed statement, whoever goes on to catch it. */
+  onError: ((error: unknown) => void) | undefined
   readonly #db: DatabaseSyncInstance
+  readonly #inode: bigint | undefined
   readonly #statements = new Map<string, StatementSyncInstance>()
 
   constructor(path: string, { readOnly = false, timeout = 10_000 } = {}) {
     this.path = path
     this.#db = new DatabaseSync(path, { readOnly, timeout })
+    this.#inode = inodeOf(path)
   }
 
-  #prepared(sql: string, asArrays = false): StatementSyncInstance {
-    let statement = this.#statements.get(sql)
-    if (!statement) {
-      statement = this.#db.prepare(sql)
-      statement.setReturnArrays(asArrays)
-      this.#statements.set(sql, statement)
+  #execute(method: 'get' | 'all' | 'run', sql: string, parameters: Parameters, asArrays = false): unknown {
+    try {
+      let statement = this.#statements.get(sql)
+      if (!statement) {
+        statement = this.#db.prepare(sql)
+        statement.setReturnArrays(asArrays)
+        this.#statements.set(sql, statement)
+      }
+      return statement[method](...parameters)
+    } catch (error) {
+      this.onError?.(error)
+      throw error
     }
-    return statement
   }
 
   get<Row>(sql: string, ...parameters: Parameters): Row | undefined {
-    return this.#prepared(sql).get(...parameters) as Row | undefined
+    return this.#execute('get', sql, parameters) as Row | undefined
   }
 
   all<Row>(sql: string, ...parameters: Parameters): Row[] {
-    return this.#prepared(sql).all(...parameters) as Row[]
+    return this.#execute('all', sql, parameters) as Row[]
   }
 
   /** Rows as tuples, which cost less than objects where there are many. */
   tuples<Row extends unknown[]>(sql: string, ...parameters: Parameters): Row[] {
-    return this.#prepared(sql, true).all(...parameters) as Row[]
+    return this.#execute('all', sql, parameters, true) as Row[]
   }
 
   /** The first column of the first row. */
   value<Column>(sql: string, ...parameters: Parameters): Column | undefined {
-    return (this.#prepared(sql, true).get(...parameters) as [Column] | undefined)?.[0]
+    return (this.#execute('get', sql, parameters, true) as [Column] | undefined)?.[0]
   }
 
   run(sql: string, ...parameters: Parameters): { changes: number; lastInsertRowid: number } {
     this.onWrite?.()
-    return this.#prepared(sql).run(...parameters) as { changes: number; lastInsertRowid: number }
+    return this.#execute('run', sql, parameters) as { changes: number; lastInsertRowid: number }
   }
 
   exec(sql: string): void {
@@ -79,6 +91,11 @@ export class Sqlite {
   /** Changes with every commit by another connection. */
   dataVersion(): number {
     return this.value<number>('PRAGMA data_version') ?? 0
+  }
+
+  /** Whether the path now names another file, or none. */
+  hasMoved(): boolean {
+    return inodeOf(this.path) !== this.#inode
   }
 
   close(): void {

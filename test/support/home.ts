@@ -21,6 +21,8 @@ export function makeHome(variables = {}) {
       HOME: path,
       USERPROFILE: path,
       TZ: 'UTC',
+      // Shared, or every test would compile the command line anew.
+      NODE_COMPILE_CACHE: join(import.meta.dirname, '../../node_modules/.cache/tests'),
       OPENCODE_API_URL: 'none',
       GRAPHITI_API_URL: 'http://127.0.0.1:0',
       OPENAI_BASE_URL: 'http://127.0.0.1:0/v1',

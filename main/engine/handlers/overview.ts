@@ -1,12 +1,11 @@
 import type { overview, Status } from '../../../shared/api/overview.ts'
-import { messageOf } from '../../../shared/errors.ts'
 import { blockedStatus, summarize } from '../../../shared/status.ts'
 import { deliveryReport } from '../../graphiti/report.ts'
 import { readLog } from '../../memory/log.ts'
 import { indexingNote } from '../../memory/notes.ts'
 import { listProblems } from '../../memory/problems.ts'
 import { listProjects } from '../../memory/projects.ts'
-import { isPaused } from '../config.ts'
+import { isPaused, settingsProblem } from '../config.ts'
 import type { Context } from '../context.ts'
 import { projectAt } from '../locate.ts'
 import { projectStatuses } from '../project-status.ts'
@@ -15,12 +14,8 @@ import type { Handlers } from './types.ts'
 
 export const handlers: Handlers<typeof overview> = {
   status(context) {
-    try {
-      context.config()
-    } catch (error) {
-      return blockedStatus('settings.broken', messageOf(error), 'Correct it. Until then nothing is read or sent.')
-    }
-    return context.memory.snapshot(() => status(context))
+    const broken = settingsProblem(context)
+    return broken ? blockedStatus(broken) : context.memory.snapshot(() => status(context))
   },
   log: (context, { directory, ...filter }) =>
     readLog(context.memory, { ...filter, projectId: directory ? projectAt(context, directory).id : undefined }),
