@@ -9,7 +9,7 @@ import { SEARCH_TOKENS, searchMemory } from './search-memory.ts'
 import { type Tool, workplace } from './workplace.ts'
 
 /** Indexing or a slow Graphiti keeps the process no longer than this beyond its client. */
-const LAST_ANSWERS_MS = 2000
+const LAST_ANSWERS_MS = 4000
 
 const annotations = { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: false }
 const limit = (what: string) => z.int().min(1).max(50).default(6).describe(`The most ${what} to return`)

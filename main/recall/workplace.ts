@@ -1,10 +1,10 @@
-import { statSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { messageOf } from '../../shared/errors.ts'
 import type { Cli } from '../cli/cli.ts'
 import type { Context } from '../engine/context.ts'
 import { freshen } from '../engine/freshen.ts'
 import { runningEngine } from '../engine/runs.ts'
+import { needsReopening } from '../memory/damage.ts'
 import { indexingNote } from '../memory/notes.ts'
 import { locateProject } from '../memory/projects.ts'
 import { inline } from './answer.ts'
@@ -18,14 +18,11 @@ export type Tool = (context: Context, scope: Scope) => string | Promise<string>
 
 /** Runs tools for an agent in one folder, each on an up-to-date memory and under the settings of that moment. */
 export function workplace(cli: Pick<Cli, 'context' | 'close'>, directory: string): (tool: Tool) => Promise<string> {
-  let file: number | undefined
   let indexing: Promise<string | undefined> | undefined
 
   /** This process lives for days, in which a damaged memory file may have been set aside for a new one. */
   function open(): Context {
-    const identity = () => statSync(cli.context().memory.path, { throwIfNoEntry: false })?.ino
-    if (file !== undefined && identity() !== file) cli.close()
-    file = identity()
+    if (needsReopening(cli.context().memory)) cli.close()
     return cli.context()
   }
 
