@@ -23,11 +23,11 @@ export interface Entry {
 /** With `needles`, only messages whose raw rows hold those words. */
 export type ReadConversation = (session: Pick<FoundSession, 'opencodeId' | 'projectId'>, needles?: Needles) => Entry[]
 
-/** Opens stores as they are needed, for the length of `use`. Undone and forgotten messages are left out. */
+/** Opens stores as they are needed, for the length of `work`. Undone and forgotten messages are left out. */
 export function withConversations<Result>(
   context: Context,
   scope: Pick<Scope, 'db' | 'channel'>,
-  use: (read: ReadConversation) => Result,
+  work: (read: ReadConversation) => Result,
 ): Result {
   const files = storesOf(context, scope)
   const opened = new Map<string, { parts: PartReader; store: Store }>()
@@ -58,7 +58,7 @@ export function withConversations<Result>(
   }
 
   try {
-    return use(read)
+    return work(read)
   } catch (error) {
     const ofStore = error instanceof UnknownFormat || error instanceof UnreadableSession || resultCode(error)
     throw ofStore && reading ? new UserError(`Cannot read the store ${reading}: ${messageOf(error)}.`) : error

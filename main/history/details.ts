@@ -26,11 +26,11 @@ export function withDetails<Result>(
   context: Context,
   session: FoundSession,
   scope: Pick<Scope, 'db' | 'channel'>,
-  use: (details: Detail[]) => Result,
+  work: (details: Detail[]) => Result,
 ): Result {
   return withConversations(context, scope, (read) => {
     const stored = read(session).map(({ message, parts }) => ({ ...describe(message), parts }))
-    return use(stored.length ? stored : remembered(context, session))
+    return work(stored.length ? stored : remembered(context, session))
   })
 }
 
