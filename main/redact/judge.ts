@@ -19,10 +19,12 @@ const COMMON = oneOf(`an? the this that these those it its is are was be been no
   secret private public visible hidden fine ok okay good bad old new gone lost known unset present absent below above
   always often only all some one more less plain plaintext random simple complex mandatory necessary case-sensitive
   await async yield typeof lambda fn func def return flag option argument parameter value field input prompt enter
-  add fix login reset password passphrase token key \\w{2,}(?:ed|ing|ly|able|ible|ive|ous|ant|ent|ten)`)
+  add fix login reset password passphrase token key important relevant forgotten written`)
+/** The same, by their endings: "the password is stored", "is missing". */
+const INFLECTED = /^[a-z]{2,}(?:ed|ing|ly|able|ible|ive|ous)$/i
 const DECLARED = /(?:\b(?:const|let|var|val|final|readonly|private|public|String|string|str|auto|mut)\s+|\$|->)$/
 const MEMBER = /^(?:this|self|cls)\./
-const ENVIRONMENT = /^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$|^PG[A-Z]+$|^PASSWORD$/
+const ENVIRONMENT = /^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$|^PG[A-Z]+$|^(?:PASSWORD|SECRET|TOKEN|APIKEY)$/
 const IDENTIFIER = /^[A-Za-z_$][A-Za-z_$]*\d{0,2}[!?]?$/
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i
 /** These are as often about something else: a lexer, a test that passed, the working directory. */
@@ -31,10 +33,12 @@ const AMBIGUOUS = /^(?:.*\.)?(?:token|auth|credentials?|creds?|pass|passe|pin|mn
 function isQuotedSecret({ name, kind, link, value: { head } }: Candidate): boolean {
   const isSentence = /^[\p{L}'.,!?:-]+(?: [\p{L}\d'.,!?:()-]+)+ ?$/u.test(head)
   if (kind === 'password') {
-    const isLabel = /^Password:?$/.test(head) || (isSentence && /\b(?:password|secret|must|required)\b/i.test(head))
+    const isLabel =
+      /^Password:?$/.test(head) ||
+      (isSentence && /^[A-Z]/.test(head) && /\b(?:password|secret|must|required)\b/i.test(head))
     return !isLabel && !(link === 'adjacent' && AMBIGUOUS.test(name) && !isUnusual(head))
   }
-  if (isSentence) return false
+  if (isSentence) return ENVIRONMENT.test(name) && /^[a-z]/.test(head)
   if (link === 'adjacent' || AMBIGUOUS.test(name))
     return isUnusual(head) || isRandom(head) || /^[a-z-]{16,}$/.test(head)
   return head.length >= 4
@@ -42,16 +46,16 @@ function isQuotedSecret({ name, kind, link, value: { head } }: Candidate): boole
 
 /** A variable that is handed on, as in `password=password` or `{ token: accessToken }`. */
 function isVariable({ name, link, before, value: { head, after } }: Candidate): boolean {
-  if (!IDENTIFIER.test(head) || isRandom(head)) return false
+  if (link === 'spoken' || !IDENTIFIER.test(head) || isRandom(head)) return false
   if (DECLARED.test(before) || MEMBER.test(name)) return true
-  if (link === 'tight' && ENVIRONMENT.test(name)) return false
+  if (ENVIRONMENT.test(name) && (link === 'tight' || (after.trim() === '' && /^[a-z]/.test(head)))) return false
   const words = wordsOf(head)
-  const namesSecret = /^(?:pass(?:word|wd|phrase)?|pwd?|secret|token|key)$/.test(words.at(-1) ?? '')
+  const echoesName = words.at(-1) === wordsOf(name).at(-1)
   const inList = /^ ?[,)}]/.test(after) && /[({,]\s*$|^\s+$/.test(before)
   if (/\d/.test(head)) return false
   if (link === 'tight') return inList
   return (
-    inList || /^(?:;| [|?&+=]| (?:if|or|as) )/.test(after) || (namesSecret && (words.length > 1 || /^[,)]/.test(after)))
+    inList || /^(?:;| [|?&+=]| (?:if|or|as) )/.test(after) || (echoesName && (words.length > 1 || /^[,)]/.test(after)))
   )
 }
 
@@ -85,7 +89,9 @@ function isBareSecret(candidate: Candidate): boolean {
   }
   if (unusual) return kind === 'password' || head.length >= (/^\d+$/.test(head) ? 12 : link === 'spoken' ? 8 : 6)
   if (kind === 'password' && link === 'spaced' && isPassphrase(candidate)) return true
-  if (/^[\d.]{1,3}$/.test(head) || COMMON.test(head)) return link === 'tight' && kind === 'password' && head.length > 3
+  const endsEntry = link === 'spaced' && after.trim() === '' && before.trim() === ''
+  const isWord = COMMON.test(head) || (INFLECTED.test(head) && !endsEntry)
+  if (isWord || /^[\d.]{1,3}$/.test(head)) return link === 'tight' && kind === 'password' && head.length > 3
   if (link === 'tight')
     return kind === 'password' || (!/^[\d.]+$/.test(head) && head.length >= (AMBIGUOUS.test(name) ? 10 : 4))
   if (AMBIGUOUS.test(name)) return false

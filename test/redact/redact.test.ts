@@ -21,7 +21,7 @@ describe('a secret is masked, and the text around it kept', () => {
   test('where any word is a password', () => {
     const secrets = [
       'hunter2',
-      'swordfish',
+      'elephant',
       'Tr0ub4dor!x',
       'p@ss#W0rd',
       'John.Doe99',
@@ -45,6 +45,10 @@ describe('a secret is masked, and the text around it kept', () => {
   test.each([
     ['password: correct horse battery staple\nport: 1', 'password: §\nport: 1'],
     ['{"password": "a \\"b\\" c", "port": 1}', '{"password": "§", "port": 1}'],
+    ['password = "my secret phrase"', 'password = "§"'],
+    ['db:\n  password: lightning', 'db:\n  password: §'],
+    ['JWT_SECRET: superSecret', 'JWT_SECRET: §'],
+    ['the password is superSecret', 'the password is §'],
     ['password="never closed\nnext', 'password="§\nnext'],
     ['DB_PASSWORD=a;b&c(d)e\r\nPORT=1', 'DB_PASSWORD=§\r\nPORT=1'],
     ['mongodb+srv://app:a/b@c@cluster.example.com/db?by=a@b.c', 'mongodb+srv://app:§@cluster.example.com/db?by=a@b.c'],

@@ -70,6 +70,7 @@ echo "§" | docker login -u bob --password-stdin
 CREATE USER bob IDENTIFIED BY '§';
 ALTER ROLE bob WITH PASSWORD '§';
 the password is §
+my private password is §; keep it
 My password for the staging database is §, please try again.
 The wifi password is "§".
 set the admin password to § and restart
