@@ -32,7 +32,11 @@ async function outsideDatabase() {
     })
   })
   await once(relay.listen(0, '127.0.0.1'), 'listening')
-  onTestFinished(async () => void (relay.close(), child.kill('SIGKILL'), await once(child, 'exit')))
+  onTestFinished(async () => {
+    relay.close()
+    child.kill('SIGKILL')
+    await once(child, 'exit')
+  })
   database.url = `falkor://:${encodeURIComponent(PASSWORD)}@127.0.0.1:${relay.address().port}`
   return database
 }

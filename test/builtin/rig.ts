@@ -16,7 +16,7 @@ const CACHE = resolve('node_modules/.cache/opencode-memory')
 export const SLOW = { timeout: 50_000 }
 
 /** What uv needs to reach its index, and the FalkorDB build to use where falkordblite has none. */
-export const MACHINE = Object.fromEntries(
+const MACHINE = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => /^(UV_|SSL_CERT_|FALKORDB_|(https?|no)_proxy$)/i.test(name)),
 )
 

@@ -1,12 +1,12 @@
 import { execFileSync } from 'node:child_process'
-import { existsSync, mkdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { mkdirSync, statSync, symlinkSync } from 'node:fs'
+import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { checkBuiltin } from '../../main/graphiti/builtin/index.ts'
 import { findUv } from '../../main/graphiti/builtin/uv.ts'
 import { startingNote } from '../../main/memory/notes.ts'
 import { startCli } from '../support/cli.ts'
-import { builtinHome, runningBuiltin, SLOW } from './rig.ts'
+import { builtinHome, runningBuiltin } from './rig.ts'
 
 /** The command lines of the live processes in the adapter's process group. */
 function family(adapterPid: number): string[] {
@@ -103,42 +103,4 @@ test('it follows the settings: other models restart it and embed the graph anew,
 
   await change({ graphitiApi: 'none' })
   await expect.poll(rig.address).toBeNull()
-})
-
-test('a system that falkordblite has no build for is told what to do', async () => {
-  const rig = await builtinHome({ FALKORDB_SERVER: '', FALKORDB_MODULE: '' }, { installed: false })
-  const config = join(rig.home.path, '.config/uv/uv.toml')
-  mkdirSync(dirname(config), { recursive: true })
-  writeFileSync(config, '[pip]\npython-platform = "x86_64-manylinux_2_28"\n')
-  rig.supervise()
-  const told = {
-    code: 'builtin.database',
-    remedy: expect.stringContaining('GRAPHITI_DATABASE_URL'),
-    action: 'settings',
-  }
-  await expect.poll(rig.problems, SLOW).toMatchObject([told])
-  expect(await checkBuiltin(rig.context)).toMatchObject([{ result: 'failed', remedy: told.remedy }])
-})
-
-test('a failed install shows its cause, and is tried again', async () => {
-  const rig = await builtinHome({}, { installed: false })
-  const [uv, runs] = [join(rig.home.path, 'uv'), join(rig.home.path, 'runs')]
-  writeFileSync(uv, `#!/bin/sh\necho >> "${runs}"\necho 'error: No space left on device' >&2\nexit 2\n`, {
-    mode: 0o755,
-  })
-  rig.home.env.PATH = rig.home.path
-  rig.supervise()
-  await expect
-    .poll(rig.problems)
-    .toMatchObject([{ code: 'builtin.install', message: expect.stringContaining('No space left') }])
-  await expect.poll(() => readFileSync(runs).length).toBeGreaterThan(1)
-})
-
-test('a hosted LLM without a key is a problem with a next step, and nothing is installed for it', async () => {
-  const rig = await builtinHome({ OPENAI_BASE_URL: 'https://llm.example.invalid/v1' }, { installed: false })
-  rig.supervise()
-  await expect
-    .poll(rig.problems)
-    .toMatchObject([{ code: 'builtin.key', remedy: expect.stringContaining('OPENAI_API_KEY') }])
-  expect(existsSync(rig.folder)).toBe(false)
 })

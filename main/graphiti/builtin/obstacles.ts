@@ -1,3 +1,4 @@
+import { messageOf } from '../../../shared/errors.ts'
 import type { NewProblem } from '../../memory/problems.ts'
 
 /** A reason why the built-in Graphiti cannot run. */
@@ -37,6 +38,11 @@ export function noKey(url: string, variable: string): Obstacle {
     `${where}, or use a local model such as Ollama's. ${KEPT}`,
     { inSettings: true, lasting: true },
   )
+}
+
+export function keyLocked(error: unknown): never {
+  const message = `The saved LLM key cannot be read from the system's keyring: ${messageOf(error)}`
+  throw new Obstacle('key', message, `Unlock the keyring, or enter the key again. ${KEPT}`, { inSettings: true })
 }
 
 export function noEmbeddedBuild(): Obstacle {

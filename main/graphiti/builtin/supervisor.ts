@@ -7,7 +7,7 @@ import { loadRedactor } from '../../redact/index.ts'
 import { runAdapter } from './adapter-process.ts'
 import { endpoints } from './endpoints.ts'
 import { install } from './install.ts'
-import { Obstacle, stopped } from './obstacles.ts'
+import { keyLocked, Obstacle, stopped } from './obstacles.ts'
 
 const FIRST_PAUSE_MS = 500
 const LONGEST_PAUSE_MS = 120_000
@@ -25,7 +25,7 @@ export async function supervise(context: Context, config: Config, signal: AbortS
     let readyAt = 0
     let obstacle: Obstacle
     try {
-      const models = endpoints(config, await context.llmKey(), env)
+      const models = endpoints(config, await context.llmKey().catch(keyLocked), env)
       const database = await install(config, env, signal, say)
       say('Starting Graphiti…')
       const onReady = () => {

@@ -30,6 +30,8 @@ from shapes import Episode, Settings, Status, Tokens
 Row = dict[str, Any]
 # The end of the previous episode is what the next one refers to.
 CONTEXT_CHARACTERS = 2000
+# Recall waits three seconds in all, and keywords alone beat no answer.
+EMBEDDER_SECONDS = 1.5
 
 
 class OtherEmbedder(Exception):
@@ -147,7 +149,7 @@ class Graph:
         methods, vector = [EdgeSearchMethod.bm25], None
         if not await self.other_embedder():
             with suppress(APIError, TimeoutError):
-                vector = await asyncio.wait_for(self.clients.embedder.create([query]), 3)
+                vector = await asyncio.wait_for(self.clients.embedder.create([query]), EMBEDDER_SECONDS)
                 methods.append(EdgeSearchMethod.cosine_similarity)
         config = SearchConfig(edge_config=EdgeSearchConfig(search_methods=methods), limit=limit)
         found = await search(self.clients, query, [self.group], config, SearchFilters(), query_vector=vector)

@@ -70,10 +70,14 @@ class Jobs:
                 # A twin of this request, or another machine, may have stored it while it waited.
                 if (await graph.status(episode.name)).state != "stored":
                     await graph.add(episode, status.tokens)
-            del self.unstored[key]
+            status.state = "stored"
         except Exception as error:
             status.state, (status.cause, status.fault) = "failed", explain(error)
-        del self.tasks[key]
+        # After a delete, the name may be another job's.
+        if self.unstored.get(key) is status:
+            del self.tasks[key]
+            if status.state == "stored":
+                del self.unstored[key]
 
     async def status(self, graph: Graph, name: str, wait: float) -> Status:
         if task := self.tasks.get((graph.group, name)):

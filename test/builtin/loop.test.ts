@@ -1,0 +1,91 @@
+import { expect, test } from 'vitest'
+import { cliJson, runCli, startCli } from '../support/cli.ts'
+import { makeProject, realOpenCode } from '../support/opencode.ts'
+import { callingMcp } from '../support/scripted-model.ts'
+import { testStore } from '../support/store.ts'
+import { builtinHome, SLOW } from './rig.ts'
+
+const DECISION = 'OrderService keeps its prices in LedgerStore.'
+
+const status = (rig) => cliJson(rig.home, ['status'])
+const groupOf = async (rig) => rig.group((await status(rig)).projects[0].group)
+async function expectSynced(rig, ...projects) {
+  const { code, stderr } = await runCli(rig.home, ['sync', ...projects, '--timeout', '100'])
+  expect(code, stderr).toBe(0)
+}
+
+test('a decision of one OpenCode session is a fact in the next, is not ingested again, and can be forgotten', async () => {
+  const rig = await builtinHome()
+  const { home, model } = rig
+  await rig.context.updateSettings(() => ({ includeToolOutput: true }))
+  const shop = makeProject(home, 'shop')
+  const opencode = await realOpenCode(home)
+  startCli(home, ['watch', shop])
+  const decided = await opencode.run(shop, DECISION)
+  await rig.running()
+  await expectSynced(rig, shop)
+  expect((await status(rig)).totals.confirmed).toBe(1)
+
+  await cliJson(home, ['connect'])
+  const recall = callingMcp('opencode-memory', 'search_memory', { query: 'Where are prices kept?' })
+  opencode.model.script = async (asked) => (asked.results.length ? 'I remember.' : recall(asked))
+  await opencode.run(shop, 'Recall, please')
+  const [heard] = opencode.model.asked.at(-1).results
+  expect(heard).toMatch(new RegExp(`Facts:\n- ${DECISION}.*\n +source: session ${decided.session}`))
+
+  await expectSynced(rig, shop)
+  const recalled = model.calls.filter(({ prompt }) => prompt.includes('I remember.'))
+  expect(recalled).not.toEqual([])
+  expect(recalled.map(({ prompt }) => prompt).join()).not.toContain('LedgerStore')
+  const group = await groupOf(rig)
+  expect(await group.search('prices')).toMatchObject([{ fact: DECISION, episodes: [{}] }])
+
+  await cliJson(home, ['forget', decided.session, '--yes'])
+  await expect.poll(group.names, SLOW).toHaveLength(1)
+  expect(await group.search('prices')).toEqual([])
+}, 240_000)
+
+test('each turn is stored once through a failing LLM, a slow one, and kill -9 of the database and the engine', async () => {
+  const rig = await builtinHome()
+  const { home, model } = rig
+  const shop = makeProject(home, 'shop')
+  const store = testStore(home)
+  const decisions = []
+  function decide() {
+    decisions.push(`OrderService calls PartNumber${decisions.length}.`)
+    store.session({ directory: shop }).turn(decisions.at(-1))
+  }
+  const asked = () =>
+    expect.poll(() => model.calls.some(({ prompt }) => prompt.includes(decisions.at(-1))), SLOW).toBe(true)
+  const confirmed = () =>
+    expect.poll(async () => (await status(rig)).totals.confirmed, { ...SLOW, interval: 500 }).toBe(decisions.length)
+
+  model.fail({ status: 401 })
+  decide()
+  const watch = startCli(home, ['watch', shop])
+  await expect.poll(rig.problems, SLOW).toMatchObject([{ message: expect.stringContaining('The LLM answered 401') }])
+  model.recover()
+  await cliJson(home, ['retry'])
+  await confirmed()
+  expect(rig.problems()).toEqual([])
+
+  model.slow(600_000)
+  decide()
+  await asked()
+  model.recover()
+  await rig.crash(await rig.databasePid())
+  await confirmed()
+
+  model.slow(600_000)
+  decide()
+  await asked()
+  const { token } = rig.address()
+  await watch.stop('SIGKILL')
+  model.slow(200)
+  startCli(home, ['watch', shop])
+  await rig.running(token)
+  await confirmed()
+  const group = await groupOf(rig)
+  expect(await group.holding()).toEqual(decisions)
+  expect(await group.names()).toHaveLength(decisions.length)
+}, 240_000)
