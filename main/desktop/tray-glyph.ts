@@ -36,7 +36,7 @@ const NODES: Point[] = [
   [12.8, 11],
 ]
 const GRAPH = union(...NODES.flatMap((node, at) => [dot(node, 2.5), line(node, NODES[(at + 1) % 3]!, 0.6)]))
-const BESIDE_BADGE = without(GRAPH, dot([12, 11.5], 5))
+const BESIDE_BADGE = without(GRAPH, dot([12.2, 11.3], 5.2))
 
 const GLYPHS: Record<State, { mark: Shape; badge?: Shape }> = {
   idle: { mark: GRAPH },

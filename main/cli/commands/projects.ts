@@ -57,7 +57,7 @@ export function register(program: Command, cli: Cli): void {
 }
 
 function addedText(project: ProjectStatus, result: string): string {
-  const earlier = project.turns > project.queued + project.sent + project.confirmed + project.parked
+  const earlier = result === 'connected' && project.turns > 0
   const offer = `\nIt has ${count(project.sessions, 'earlier session')}. To send them too, run backfill: it shows the cost first.`
   return `${project.directory} is ${result}, as group ${project.group}.${earlier ? offer : ''}`
 }

@@ -68,7 +68,7 @@ const PROJECT_COLUMNS: Column<ProjectStatus>[] = [
     title: 'STATE',
     value: ({ paused, connection }) => (paused ? 'paused' : connection === 'run' ? 'for this run' : connection),
   },
-  ...(['turns', 'queued', 'sent', 'confirmed', 'parked'] as const).map((field) => ({
+  ...(['sessions', 'queued', 'sent', 'confirmed', 'parked'] as const).map((field) => ({
     title: field.toUpperCase(),
     value: (project: ProjectStatus) => project[field],
     align: 'right' as const,
