@@ -25,8 +25,8 @@ export function Button({ label, icon, look, onPress, submit, pending, disabled }
       type={submit ? 'submit' : 'button'}
       aria-label={look === 'icon' ? label : undefined}
       isDisabled={disabled}
-      isPending={busy}
-      onPress={onPress && (() => action.run(onPress))}
+      aria-disabled={busy || undefined}
+      onPress={() => onPress && !busy && action.run(onPress)}
     >
       {Icon && <Icon className={busy ? 'spinning' : undefined} />}
       {look === 'icon' ? <span className="tooltip" title={label} /> : label}

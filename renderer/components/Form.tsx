@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from 'react'
+import { type ReactNode, type SyntheticEvent, useState } from 'react'
 import { useAction } from '../api/use-action.ts'
 import { Button, type ButtonProps } from './Button.tsx'
 import { Notice } from './feedback.tsx'
@@ -16,6 +16,12 @@ interface FormProps extends Omit<FrameProps, 'title'> {
   buttons: ReactNode
 }
 
+/** A submit handler that stays on the page. */
+export const submitting = (run: () => void) => (event: SyntheticEvent) => {
+  event.preventDefault()
+  run()
+}
+
 /** A heading, a body that scrolls, and buttons that stay in view with the reason why submitting failed. */
 export function Form({ heading, children, submit, buttons }: FormProps) {
   const [error, setError] = useState('')
@@ -23,11 +29,11 @@ export function Form({ heading, children, submit, buttons }: FormProps) {
   return (
     <form
       className="form"
-      onSubmit={(event) => {
-        event.preventDefault()
+      onChange={() => setError('')}
+      onSubmit={submitting(() => {
         setError('')
         if (submit && !submit.disabled && !action.pending) action.run(submit.run)
-      }}
+      })}
     >
       {heading}
       <div className="form-body stack">{children}</div>

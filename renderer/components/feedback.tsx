@@ -1,5 +1,5 @@
 import { CircleAlert, CircleCheck, Info, LoaderCircle, type LucideIcon, TriangleAlert } from 'lucide-react'
-import type { ReactNode } from 'react'
+import { type ReactNode, useEffect, useRef } from 'react'
 import type { Check } from '../../shared/api/method.ts'
 import type { Query } from '../api/use-query.ts'
 import { Button } from './Button.tsx'
@@ -71,8 +71,12 @@ export function Loaded<Data>({ query, children }: { query: Query<Data>; children
 }
 
 export function Checks({ checks }: { checks: Check[] }) {
+  const list = useRef<HTMLUListElement>(null)
+  useEffect(() => {
+    if (checks.length) list.current?.scrollIntoView({ block: 'nearest' })
+  }, [checks])
   return (
-    <ul className="checks" aria-live="polite">
+    <ul ref={list} className="checks" aria-live="polite">
       {checks.map(({ name, result, detail, remedy }) => {
         const tone = ({ ok: 'good', warning: 'warning', failed: 'danger' } as const)[result]
         const Icon = ICONS[tone]
@@ -80,7 +84,8 @@ export function Checks({ checks }: { checks: Check[] }) {
           <li key={name + detail} data-tone={tone}>
             <Icon aria-label={result} />
             <div className="grow">
-              <strong>{name}</strong> {detail}
+              {name && <strong>{name}: </strong>}
+              {detail}
               {remedy && <p className="muted">{remedy}</p>}
             </div>
           </li>

@@ -13,6 +13,8 @@ import { titleOf } from '../lib/format.ts'
 interface Plan {
   run: (how: { dryRun: boolean; backup: boolean }) => Promise<RepairResult>
   undoes?: boolean
+  /** What the form held, for going back to it. */
+  typed?: { old: string; new: string; count: string }
 }
 
 const RELINK: Plan = { run: (how) => call('relink', how) }
@@ -26,14 +28,15 @@ async function preview(plan: Plan) {
   openDialog(<Confirm plan={plan} moves={moves} />)
 }
 
-export function Repair() {
+export function Repair({ typed = { old: '', new: '', count: '' } }) {
   const missing = useQuery('checkFolders', {}, { live: false })
-  const [form, setForm] = useState({ old: '', new: '', count: '' })
+  const [form, setForm] = useState(typed)
   const field = (name: keyof typeof form) => ({
     value: form[name],
     onChange: (text: string) => setForm({ ...form, [name]: text }),
   })
   const move: Plan = {
+    typed: form,
     run: (how) => call('moveSessions', { ...form, count: form.count ? Number(form.count) : undefined, ...how }),
   }
   const browse = async () => setForm({ ...form, new: (await call('pickFolder', {})) ?? form.new })
@@ -46,11 +49,10 @@ export function Repair() {
       <Loaded query={missing}>
         {(folders) => <Missing folders={folders} onChoose={(old, place) => setForm({ ...form, old, new: place })} />}
       </Loaded>
-      <div className="fields">
-        <Field label="Old folder" {...field('old')} />
-        <Field label="New folder" {...field('new')} beside={bridge && <Button label="Browse…" onPress={browse} />} />
-        <Field label="Only the latest sessions" type="number" min={1} placeholder="All" {...field('count')} />
-      </div>
+
+      <Field label="Old folder" {...field('old')} />
+      <Field label="New folder" {...field('new')} beside={bridge && <Button label="Browse…" onPress={browse} />} />
+      <Field label="How many of its latest sessions" type="number" min={1} placeholder="All" {...field('count')} />
     </Dialog>
   )
 }
@@ -91,7 +93,7 @@ function Confirm({ plan, moves }: { plan: Plan; moves: RepairResult['moves'] }) 
     <Dialog
       title={`${label}?`}
       submit={{ label, run }}
-      buttons={<Button look="quiet" label="Back" onPress={() => openDialog(<Repair />)} />}
+      buttons={<Button look="quiet" label="Back" onPress={() => openDialog(<Repair typed={plan.typed} />)} />}
     >
       <p className="muted">Only the folder that OpenCode has on record changes. No conversation is touched.</p>
       {!plan.undoes && (

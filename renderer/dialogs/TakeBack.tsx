@@ -53,8 +53,7 @@ export function Forget({ what, name, onForgotten }: ForgetProps) {
         {(data) => (
           <>
             <p>
-              This takes {extent(data)} of <strong>{name}</strong> out of search and recall for good. OpenCode keeps its
-              own copy.
+              This takes {extent(data)} of <strong>{name}</strong> out of search and recall for good.
             </p>
             <Notice tone="warning">{data.consequence}</Notice>
           </>

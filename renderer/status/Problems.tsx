@@ -13,7 +13,7 @@ async function retry() {
 }
 
 export function Problems({ open }: { open: (route: string) => unknown }) {
-  const { problems, sentence } = useStatus()
+  const { problems } = useStatus()
   const buttons = {
     retry: <Button label="Retry now" onPress={retry} />,
     settings: <Button label="Open settings" onPress={() => open('settings')} />,
@@ -21,8 +21,8 @@ export function Problems({ open }: { open: (route: string) => unknown }) {
   }
   return problems.map(({ code, severity, message, remedy, action }) => (
     <Notice key={code} tone={TONES[severity]} action={action && buttons[action]}>
-      {!sentence.includes(message) && <strong>{message} </strong>}
-      {remedy}
+      <strong>{message}</strong>
+      <p>{remedy}</p>
     </Notice>
   ))
 }

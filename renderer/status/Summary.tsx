@@ -7,7 +7,7 @@ import { Menu } from '../components/Menu.tsx'
 import { useStatus } from './context.ts'
 
 export const STATES = {
-  attention: { icon: TriangleAlert, tone: 'danger', label: 'Attention' },
+  attention: { icon: TriangleAlert, tone: 'danger', label: 'Needs attention' },
   paused: { icon: Pause, tone: 'warning', label: 'Paused' },
   offline: { icon: CloudOff, tone: 'plain', label: 'Offline' },
   working: { icon: RefreshCw, tone: 'info', label: 'Working' },
@@ -16,20 +16,25 @@ export const STATES = {
 
 /** How things stand, in one sentence, and the way to pause. */
 export function Summary() {
-  const { state, sentence, totals, indexing, paused } = useStatus()
-  const { icon: Icon, tone } = STATES[state]
+  const { state, sentence, totals, indexing, paused, problems } = useStatus()
+  const { icon: Icon, tone, label } = STATES[state]
+  // A problem is spelled out just below, beside its remedy.
+  const problem = problems.find(({ message }) => sentence.startsWith(message))
+  const headline = problem ? `${label}.${sentence.slice(problem.message.length)}` : sentence
   return (
     <div className="summary row">
       <span className="state-icon" data-tone={tone}>
         <Icon />
       </span>
       <div className="grow">
-        <output>{sentence}</output>
+        <output>{headline}</output>
         {indexing ? (
           <progress aria-label="Reading history" value={indexing.done} max={indexing.total} />
         ) : (
           <small>
-            {count(totals.turns, 'turn')} from {count(totals.sessions, 'session')} remembered
+            {totals.sessions
+              ? `${count(totals.turns, 'turn')} from ${count(totals.sessions, 'session')} remembered`
+              : 'No OpenCode session yet'}
           </small>
         )}
       </div>

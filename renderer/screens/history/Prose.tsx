@@ -25,6 +25,11 @@ const components: Components = {
   ...Object.fromEntries(['h1', 'h2', 'h3', 'h4', 'h5', 'h6'].map((tag) => [tag, heading])),
 }
 
+/** A block of HTML would otherwise lose its line breaks. */
+const htmlAsCode = () => (root: { children: { type: string }[] }) => {
+  for (const block of root.children) if (block.type === 'html') block.type = 'code'
+}
+
 export const Prose = memo(function Prose({ text }: { text: string }) {
   const [limit, setLimit] = useState(MOST_MARKDOWN)
   const plain = <Verbatim>{text.slice(0, limit)}</Verbatim>
@@ -43,7 +48,7 @@ export const Prose = memo(function Prose({ text }: { text: string }) {
   }
   return (
     <Boundary fallback={plain}>
-      <Markdown remarkPlugins={[remarkGfm]} components={components} urlTransform={(url) => url}>
+      <Markdown remarkPlugins={[remarkGfm, htmlAsCode]} components={components} urlTransform={(url) => url}>
         {text}
       </Markdown>
     </Boundary>

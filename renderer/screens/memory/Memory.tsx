@@ -5,6 +5,7 @@ import type { Entity, Fact } from '../../../shared/api/recall.ts'
 import { useQuery } from '../../api/use-query.ts'
 import { Button } from '../../components/Button.tsx'
 import { Badge, Empty, Loaded } from '../../components/feedback.tsx'
+import { submitting } from '../../components/Form.tsx'
 import { SearchInput } from '../../components/inputs.tsx'
 import { Card, Page } from '../../components/layout.tsx'
 import { date, titleOf } from '../../lib/format.ts'
@@ -12,6 +13,8 @@ import { href } from '../../lib/route.ts'
 import { isConnected, useStatus } from '../../status/context.ts'
 import { ProjectSelect } from '../../status/pickers.tsx'
 import { Graph } from './Graph.tsx'
+
+const MOST_SOURCES = 4
 
 export function Memory() {
   const { projects, destination } = useStatus()
@@ -40,13 +43,7 @@ export function Memory() {
       title="Memory"
       tools={
         // Each search calls the user's embedder, so it waits for Enter.
-        <form
-          className="row"
-          onSubmit={(event) => {
-            event.preventDefault()
-            setQuery(typed.trim())
-          }}
-        >
+        <form className="row" onSubmit={submitting(() => setQuery(typed.trim()))}>
           <SearchInput label="Search facts" value={typed} onChange={setTyped} />
           <Button label="Search" submit />
           <ProjectSelect all={null} among={fed} value={chosen} onChange={setChosen} />
@@ -111,6 +108,10 @@ function Results({ directory, query }: { directory: string; query: string }) {
 }
 
 function FactRow({ fact: { text, validAt, invalidAt, replacedBy, sources } }: { fact: Fact }) {
+  // An episode can hold several turns of a session, and the first leads to them all.
+  const bySession = sources.filter(
+    (source, index) => sources.findIndex(({ session }) => session === source.session) === index,
+  )
   const since = validAt === null ? '' : `${invalidAt === null ? 'Since' : 'From'} ${date(validAt)}`
   const until = invalidAt === null ? '' : `${since ? ' until' : 'Until'} ${date(invalidAt)}`
   return (
@@ -120,9 +121,9 @@ function FactRow({ fact: { text, validAt, invalidAt, replacedBy, sources } }: { 
         <small className="row wrap">
           <Badge>{invalidAt === null ? 'current' : 'superseded'}</Badge>
           {since + until}
-          {sources.map((source) => (
+          {bySession.slice(0, MOST_SOURCES).map((source) => (
             <a
-              key={source.session + source.turn}
+              key={source.session}
               className="clip"
               href={href('history', { session: source.session, turn: source.turn })}
             >

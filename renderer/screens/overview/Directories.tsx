@@ -6,6 +6,7 @@ import { useAction } from '../../api/use-action.ts'
 import { Button } from '../../components/Button.tsx'
 import { openDialog } from '../../components/Dialog.tsx'
 import { Notice } from '../../components/feedback.tsx'
+import { submitting } from '../../components/Form.tsx'
 import { Input } from '../../components/inputs.tsx'
 import { Card, Path } from '../../components/layout.tsx'
 import { Backfill } from '../../dialogs/Backfill.tsx'
@@ -19,6 +20,7 @@ export function Directories() {
   const connected = projects.filter(isConnected)
   const others = projects.filter((project) => !isConnected(project))
   const found = others.filter(({ connection }) => connection === 'unconnected')
+  const choose = <Button label="Choose projects…" onPress={() => openDialog(<ChooseProjects projects={found} />)} />
   return (
     <Card
       title="Connected directories"
@@ -48,14 +50,13 @@ export function Directories() {
         ))}
       </ul>
       <AddFolder />
-      {found.length > 0 && (
-        <Notice action={<Button label="Choose…" onPress={() => openDialog(<ChooseProjects projects={found} />)} />}>
-          OpenCode knows {count(found.length, connected.length ? 'more project' : 'project')}.
-        </Notice>
+      {found.length > 0 && !connected.length && (
+        <Notice action={choose}>OpenCode knows {count(found.length, 'project')}.</Notice>
       )}
       {others.length > 0 && (
         <details>
-          <summary>Not connected or excluded ({others.length})</summary>
+          <summary>{count(others.length, 'project')} not connected</summary>
+          {found.length > 0 && connected.length > 0 && choose}
           <ul className="rows">
             {others.map((project) => (
               <li key={project.directory} className="row">
@@ -84,13 +85,7 @@ function AddFolder() {
   }
   return (
     <>
-      <form
-        className="row"
-        onSubmit={(event) => {
-          event.preventDefault()
-          action.run(() => add(typed))
-        }}
-      >
+      <form className="row" onChange={() => setError('')} onSubmit={submitting(() => action.run(() => add(typed)))}>
         <Input
           className="grow"
           label="Folder to connect"

@@ -37,6 +37,8 @@ export function ProjectMenu({ project }: { project: ProjectStatus }) {
   return <Menu label={`More for ${name}`} items={items[project.connection]} />
 }
 
+const selectText = (input: HTMLInputElement | null) => input?.select()
+
 function ChangeGroup({ project }: { project: ProjectStatus }) {
   const [group, setGroup] = useState(project.group)
   const { directory } = project
@@ -50,6 +52,7 @@ function ChangeGroup({ project }: { project: ProjectStatus }) {
       submit={{ label: 'Save', run, disabled: group.trim() === project.group }}
     >
       <Field
+        ref={selectText}
         label="Group"
         hint="Graphiti’s group_id. Machines that use the same one share a memory. What was sent stays in the old group."
         value={group}

@@ -2,7 +2,7 @@ import { HIDDEN } from '../../../shared/api/settings.ts'
 import { Choice, Field, Select } from '../../components/inputs.tsx'
 import type { Draft } from './draft.ts'
 import { FIELDS } from './fields.ts'
-import { Fixed, Options, Tester } from './Option.tsx'
+import { Fixed, LinkTester, Options } from './Option.tsx'
 
 const PLACES = [
   ['builtin', 'Run Graphiti on this computer', 'Set up for you. Needs uv and an LLM.'],
@@ -51,7 +51,7 @@ export function Destination({ draft }: { draft: Draft }) {
               )}
             </Options>
           </details>
-          <Tester label="Test connection" run={() => draft.test('graphiti')} />
+          <LinkTester label="Test connection" draft={draft} link="graphiti" />
         </>
       )}
       {place === 'builtin' && (
@@ -63,7 +63,7 @@ export function Destination({ draft }: { draft: Draft }) {
             <summary>More options</summary>
             <Options draft={draft} names={['embedderUrl', 'embedderModel', 'databaseUrl']} />
           </details>
-          <Tester label="Test LLM" run={() => draft.test('llm')} />
+          <LinkTester label="Test LLM" draft={draft} link="llm" />
         </>
       )}
     </>

@@ -8,7 +8,7 @@ import { Button } from '../../components/Button.tsx'
 import { Checks } from '../../components/feedback.tsx'
 import { Field, Switch } from '../../components/inputs.tsx'
 import { whole } from '../../lib/format.ts'
-import { DEFAULTS, type Draft } from './draft.ts'
+import { DEFAULTS, type Draft, type Link } from './draft.ts'
 import { FIELDS } from './fields.ts'
 
 type Plain = Exclude<OptionName, 'opencodeServers'>
@@ -61,12 +61,17 @@ export function Fixed({ draft, name }: { draft: Draft; name: OptionName }) {
   )
 }
 
+/** Its results go when anything is typed, as they were about other values. */
+export function LinkTester({ label, draft, link }: { label: string; draft: Draft; link: Link }) {
+  return <Tester key={draft.edits} label={label} run={() => draft.test(link)} />
+}
+
 /** A button that runs checks, and their results. */
 export function Tester({ label, run }: { label: string; run: () => Promise<Check[]> }) {
   const [checks, setChecks] = useState<Check[]>([])
   const action = useAction((detail) => setChecks([{ name: '', result: 'failed', detail }]))
   return (
-    <div className="tester">
+    <div>
       <Button
         label={label}
         icon={PlugZap}

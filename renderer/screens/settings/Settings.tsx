@@ -6,14 +6,15 @@ import { useQuery } from '../../api/use-query.ts'
 import { Button } from '../../components/Button.tsx'
 import { openDialog } from '../../components/Dialog.tsx'
 import { Loaded, Notice } from '../../components/feedback.tsx'
+import { submitting } from '../../components/Form.tsx'
 import { Card, Page } from '../../components/layout.tsx'
 import { toast } from '../../components/Toast.tsx'
 import { Backfill } from '../../dialogs/Backfill.tsx'
 import { Repair } from '../../dialogs/Repair.tsx'
 import { Destination } from './Destination.tsx'
-import { type Draft, useDraft } from './draft.ts'
+import { useDraft } from './draft.ts'
 import { ConnectRecall, StartAtLogin } from './integration.tsx'
-import { Option, Options, Tester } from './Option.tsx'
+import { LinkTester, Option, Options, Tester } from './Option.tsx'
 import { Servers } from './Servers.tsx'
 
 export function Settings() {
@@ -27,8 +28,21 @@ export function Settings() {
 
 function Sections({ view }: { view: SettingsView }) {
   const draft = useDraft(view)
-  return (
+  const [error, setError] = useState('')
+  const action = useAction(setError)
+  async function save() {
+    const { offerBackfill } = await draft.save()
+    if (offerBackfill) openDialog(<Backfill reason="Saved. From now on, new turns go to the new destination." />)
+    else toast('Saved.')
+  }
+  const buttons = (
     <>
+      <Button label="Discard" onPress={draft.discard} />
+      <Button label="Save" look="primary" submit pending={action.pending} />
+    </>
+  )
+  return (
+    <form className="stack loose" onChange={() => setError('')} onSubmit={submitting(() => action.run(save))}>
       <Card title="Where memory goes">
         <Destination draft={draft} />
       </Card>
@@ -44,7 +58,7 @@ function Sections({ view }: { view: SettingsView }) {
         <Options draft={draft} names={['opencodeHome', 'opencodeDb']} />
         <Options draft={draft} names={['opencodeUrl', 'opencodeUsername', 'opencodePassword']} />
         <Servers draft={draft} />
-        <Tester label="Test OpenCode" run={() => draft.test('opencode')} />
+        <LinkTester label="Test OpenCode" draft={draft} link="opencode" />
       </Card>
       <Card title="This app">
         <StartAtLogin />
@@ -58,33 +72,13 @@ function Sections({ view }: { view: SettingsView }) {
         <p className="muted">Checks every link from OpenCode to the graph, with the saved settings.</p>
         <Tester label="Run checks" run={() => call('doctor', {})} />
       </Card>
-      {draft.changed && <SaveBar draft={draft} />}
-    </>
-  )
-}
-
-function SaveBar({ draft }: { draft: Draft }) {
-  const [error, setError] = useState('')
-  const action = useAction(setError)
-  async function save() {
-    const { offerBackfill } = await draft.save()
-    if (offerBackfill) openDialog(<Backfill reason="Saved. From now on, new turns go to the new destination." />)
-    else toast('Saved.')
-  }
-  return (
-    <div className="save-bar">
-      <Notice
-        key={error}
-        tone={error ? 'danger' : 'info'}
-        action={
-          <>
-            <Button label="Discard" onPress={draft.discard} />
-            <Button label="Save" look="primary" pending={action.pending} onPress={() => action.run(save)} />
-          </>
-        }
-      >
-        {error || 'You have unsaved changes.'}
-      </Notice>
-    </div>
+      {draft.changed && (
+        <div className="save-bar">
+          <Notice tone={error ? 'danger' : 'info'} action={buttons}>
+            {error || 'You have unsaved changes.'}
+          </Notice>
+        </div>
+      )}
+    </form>
   )
 }

@@ -59,6 +59,7 @@ export function useDraft(view: SettingsView) {
     set: <Name extends OptionName>(name: Name, value: Typed[Name]) => setTyped((last) => ({ ...last, [name]: value })),
     llmKey,
     setLlmKey,
+    edits: JSON.stringify([typed, llmKey]),
     changed: Object.keys(values).length > 0 || llmKey !== undefined,
     discard,
     test: (link: Link): Promise<Check[]> => call('test', { link, values, llmKey }).catch(relabel),
