@@ -40,7 +40,7 @@ type Candidate = [id: number, score: number, isTitle: number]
 const COLUMNS: Column[] = ['prompt', 'answer', 'tool']
 const HOLDER = 'opencode_id AS session, project_id AS projectId, title, directory, parent, deleted, updated'
 /** Scoring costs the same for every match, so a word that is nearly everywhere is ranked among its newest ones. */
-const MOST_SCORED = 2000
+const MOST_SCORED = 1000
 
 /** The best hits first. A turn that several sessions hold is one hit. */
 export function search(memory: Sqlite, options: SearchOptions): Found[] {

@@ -17,7 +17,7 @@ export type Slot = [
   timedCalls: number,
   duration: number,
 ]
-export type SlotKind = 'time' | 'tool'
+type SlotKind = 'time' | 'tool'
 
 type Call = [
   created: number,
@@ -39,11 +39,17 @@ const QUARTER_HOUR = 900_000
 const DAYS_PER_WRITE = 30
 
 /**
- * The calls of a period, added up as far as any report allows. Whole past days come from `usage_day`, and are saved
- * there when missing. Today changes too often for that to pay.
+ * Visits the calls of a period a day at a time, added up as far as any report allows. Whole past days come from
+ * `usage_day`, and are saved there when missing. Today changes too often for that to pay.
  */
-export async function slotsOf(memory: Sqlite, kind: SlotKind, since = 0, before = Infinity): Promise<Slot[]> {
+export async function visitSlots(
+  memory: Sqlite,
+  kind: SlotKind,
+  { since = 0, before = Infinity }: { since?: number; before?: number },
+  visit: (slots: Slot[]) => void,
+): Promise<void> {
   const whole = (day: number) => day * DAY >= since && (day + 1) * DAY <= Math.min(before, Date.now())
+  const range = (day: number) => [Math.max(since, day * DAY), Math.min(before, (day + 1) * DAY)]
   const saved = new Map(
     memory.tuples<[number, string]>(
       'SELECT day, slots FROM usage_day WHERE day >= ? AND day < ? AND kind = ? AND prices = ?',
@@ -53,12 +59,11 @@ export async function slotsOf(memory: Sqlite, kind: SlotKind, since = 0, before 
       PRICE_TABLE,
     ),
   )
-  const slots = [...saved.values()].map((json) => JSON.parse(json) as Slot[])
-  const missing = daysWithCalls(memory, since, before).filter((day) => !saved.has(day))
+  for (const json of saved.values()) visit(JSON.parse(json) as Slot[])
 
+  const missing = unsavedDays(memory, since, before, saved)
   for (let at = 0; at < missing.length; at += DAYS_PER_WRITE) {
     const days = missing.slice(at, at + DAYS_PER_WRITE)
-    const range = (day: number) => [Math.max(since, day * DAY), Math.min(before, (day + 1) * DAY)]
     const models = days.flatMap((day) =>
       memory.tuples<[string]>(
         'SELECT DISTINCT model FROM model_call WHERE created >= ? AND created < ?',
@@ -69,32 +74,34 @@ export async function slotsOf(memory: Sqlite, kind: SlotKind, since = 0, before 
     const addUpDays = () => {
       for (const day of days) {
         const calls = callsBetween(memory, range(day))
-        const added = addUp(calls, kind, rates)
-        slots.push(added)
+        const slots = addUp(calls, kind, rates)
+        visit(slots)
         // A model that arrived while the prices were loading would be saved as unpriced.
         if (!whole(day) || !calls.every((call) => rates.has(call[2]))) continue
-        memory.run('REPLACE INTO usage_day VALUES (?, ?, ?, ?)', day, kind, PRICE_TABLE, JSON.stringify(added))
+        memory.run('REPLACE INTO usage_day VALUES (?, ?, ?, ?)', day, kind, PRICE_TABLE, JSON.stringify(slots))
       }
     }
     // Under the write lock, so that no call slips in between adding a day up and saving it.
     if (days.some(whole)) memory.transaction(addUpDays)
     else addUpDays()
   }
-  return slots.flat()
 }
 
-/** One seek a day, rather than a scan of every call. */
-function daysWithCalls(memory: Sqlite, since: number, before: number): number[] {
-  const days = memory.value<string>(
-    `WITH RECURSIVE days (day) AS (
-       SELECT min(created) / ${DAY} FROM model_call WHERE created >= :since AND created < :before
-       UNION ALL
-       SELECT (SELECT min(created) / ${DAY} FROM model_call WHERE created >= (day + 1) * ${DAY} AND created < :before)
-       FROM days WHERE day IS NOT NULL
-     ) SELECT json_group_array(day) FROM days WHERE day IS NOT NULL`,
-    { since, before },
-  )
-  return JSON.parse(days!) as number[]
+/** One seek for each gap between saved days, rather than a scan of every call. */
+function unsavedDays(memory: Sqlite, since: number, before: number, saved: Map<number, unknown>): number[] {
+  const days: number[] = []
+  for (let from = since; ;) {
+    const next = memory.value<number>(
+      'SELECT created FROM model_call WHERE created >= ? AND created < ? ORDER BY created LIMIT 1',
+      from,
+      before,
+    )
+    if (next === undefined) return days
+    let day = Math.floor(next / DAY)
+    if (!saved.has(day)) days.push(day)
+    while (saved.has(day + 1)) day++
+    from = (day + 1) * DAY
+  }
 }
 
 function callsBetween(memory: Sqlite, range: number[]): Call[] {

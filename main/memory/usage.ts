@@ -1,9 +1,9 @@
 import type { Usage, USAGE_GROUPINGS, UsageFigures } from '../../shared/api/usage.ts'
 import { type SessionFilter, sessionCondition } from './session-filter.ts'
 import type { Sqlite } from './sqlite.ts'
-import { type Slot, slotsOf } from './usage-slots.ts'
+import { type Slot, visitSlots } from './usage-slots.ts'
 
-export type Grouping = (typeof USAGE_GROUPINGS)[number]
+type Grouping = (typeof USAGE_GROUPINGS)[number]
 
 const WEEKDAYS = ['Sun', 'Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat']
 
@@ -13,24 +13,31 @@ export async function usageOf(memory: Sqlite, by: Grouping, filter: SessionFilte
   const { where, values } = sessionCondition(sessions)
   const chosen = where === 'true' ? null : memory.tuples<[number]>(`SELECT id FROM session WHERE ${where}`, values)
   const ids = chosen && new Set(chosen.flat())
-  const slots = async (kind: 'time' | 'tool') => {
-    const all = await slotsOf(memory, kind, since, before)
-    return ids ? all.filter((slot) => ids.has(slot[1])) : all
-  }
-
-  const timed = await slots('time')
   const { keyOf, labelOf } = grouping(memory, by)
-  const groups = new Map<string, Slot[]>()
-  for (const slot of by === 'tool' ? await slots('tool') : timed) {
+  const total = new Tally()
+  const groups = new Map<string, Tally>()
+  const addToRow = (slot: Slot) => {
     const key = keyOf(slot)
-    if (key !== undefined && !groups.get(key)?.push(slot)) groups.set(key, [slot])
+    if (key === undefined) return
+    const tally = groups.get(key) ?? groups.set(key, new Tally()).get(key)!
+    tally.add(slot)
   }
-  const rows = [...groups].map(([key, group]) => ({ key, label: labelOf?.(key) ?? key, ...figuresOf(group) }))
+  const each = (kind: 'time' | 'tool', add: (slot: Slot) => void) =>
+    visitSlots(memory, kind, { since, before }, (slots) => {
+      for (const slot of slots) if (!ids || ids.has(slot[1])) add(slot)
+    })
+  await each('time', (slot) => {
+    total.add(slot)
+    if (by !== 'tool') addToRow(slot)
+  })
+  if (by === 'tool') await each('tool', addToRow)
+
+  const rows = [...groups].map(([key, tally]) => ({ key, label: labelOf?.(key) ?? key, ...tally.figures() }))
   if (by === 'day' || by === 'hour') rows.sort((one, other) => (one.key < other.key ? -1 : 1))
   else if (by === 'weekhour') rows.sort((one, other) => hourOfWeek(one.key) - hourOfWeek(other.key))
   else if (by === 'tool') rows.sort((one, other) => other.calls - one.calls)
   else rows.sort((one, other) => other.cost - one.cost || other.calls - one.calls)
-  return { totals: figuresOf(timed), rows }
+  return { totals: total.figures(), rows }
 }
 
 function grouping(
@@ -47,7 +54,12 @@ function grouping(
     const labels = new Map(rows.map((row) => [row[1], row[2]]))
     return { keyOf: (slot: Slot) => keys.get(slot[1]), labelOf: (key: string) => labels.get(key) }
   }
-  const local = (format: (time: Date) => string) => (slot: Slot) => format(new Date(slot[0]))
+  const local = (format: (time: Date) => string) => {
+    let last: Slot[0] | undefined
+    let key = ''
+    // Neighbouring slots are mostly of one time.
+    return (slot: Slot) => (slot[0] === last ? key : (key = format(new Date((last = slot[0])))))
+  }
   const day = (time: Date) => `${time.getFullYear()}-${pad(time.getMonth() + 1)}-${pad(time.getDate())}`
   switch (by) {
     case 'day':
@@ -72,41 +84,33 @@ function grouping(
 
 const pad = (value: number) => (value < 10 ? `0${value}` : `${value}`)
 const hourOfWeek = (key: string) => Number(key[0]) * 24 + Number(key.slice(2))
-const dollars = (sum: number) => Math.round(sum * 1e8) / 1e8
 
-function figuresOf(slots: Slot[]): UsageFigures {
-  const sessions = new Set<number>()
-  const unpriced = new Set<string>()
-  const sum = { estimate: 0, calls: 0, cost: 0, input: 0, output: 0, reasoning: 0, read: 0, write: 0, timed: 0, ms: 0 }
-  let priced = false
-  for (const slot of slots) {
-    sessions.add(slot[1])
-    if (slot[3] === null) unpriced.add(slot[2])
-    else priced = true
-    sum.estimate += slot[3] ?? 0
-    sum.calls += slot[4]
-    sum.cost += slot[5]
-    sum.input += slot[6]
-    sum.output += slot[7]
-    sum.reasoning += slot[8]
-    sum.read += slot[9]
-    sum.write += slot[10]
-    sum.timed += slot[11]
-    sum.ms += slot[12]
+class Tally {
+  readonly #sessions = new Set<number>()
+  readonly #unpriced = new Set<string>()
+  #priced = false
+  /** In the order of a slot's figures. */
+  readonly #sums = new Float64Array(10)
+
+  add(slot: Slot): void {
+    this.#sessions.add(slot[1])
+    if (slot[3] === null) this.#unpriced.add(slot[2])
+    else this.#priced = true
+    const sums = this.#sums
+    for (let at = 0; at < 10; at++) sums[at]! += (slot[at + 3] as number | null) ?? 0
   }
-  return {
-    cost: dollars(sum.cost),
-    estimate: priced ? dollars(sum.estimate) : null,
-    unpriced: [...unpriced].sort(),
-    tokens: {
-      input: Math.round(sum.input),
-      output: Math.round(sum.output),
-      reasoning: Math.round(sum.reasoning),
-      cacheRead: Math.round(sum.read),
-      cacheWrite: Math.round(sum.write),
-    },
-    sessions: sessions.size,
-    calls: sum.calls,
-    completionMs: sum.timed ? Math.round(sum.ms / sum.timed) : null,
+
+  figures(): UsageFigures {
+    const whole = (at: number) => Math.round(this.#sums[at]!)
+    const dollars = (at: number) => Math.round(this.#sums[at]! * 1e7) / 1e7
+    return {
+      cost: dollars(2),
+      estimate: this.#priced ? dollars(0) : null,
+      unpriced: [...this.#unpriced].sort(),
+      tokens: { input: whole(3), output: whole(4), reasoning: whole(5), cacheRead: whole(6), cacheWrite: whole(7) },
+      sessions: this.#sessions.size,
+      calls: whole(1),
+      completionMs: whole(8) ? Math.round(whole(9) / whole(8)) : null,
+    }
   }
 }

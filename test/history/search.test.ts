@@ -173,14 +173,14 @@ describe('ranking', () => {
     const { store, search } = testHistory()
     store.session({ directory: '/code/old' }).turn('common', 'ancient', { time: 1000 })
     store.db.transaction(() => {
-      for (let time = 10_000; time < 31_000; time += 500) {
+      for (let time = 10_000; time < 21_000; time += 500) {
         const session = store.session()
         for (let step = 0; step < 500; step += 10) session.turn('common', 'Yes', { time: time + step })
       }
     })
     const pages = [await search('common', { limit: 5 }), await search('common', { limit: 5, offset: 5 })]
     expect(pages.flat()).toEqual(await search('common', { limit: 10 }))
-    expect(await search('common', { limit: 3000 })).toHaveLength(2101)
+    expect(await search('common', { limit: 3000 })).toHaveLength(1101)
     expect(await search('common', { project: '/code/old' })).toHaveLength(1)
     expect(await search('common', { before: 2000 })).toHaveLength(1)
   })
