@@ -83,8 +83,16 @@ function isRepository(memory: Sqlite, project: number): boolean {
   return !!memory.value("SELECT 1 FROM place WHERE project_id = ? AND identity LIKE 'git:%'", project)
 }
 
-function cloned(memory: Sqlite, { shared }: Sighting): number | undefined {
-  return memory.value<number>('SELECT id FROM project WHERE known_as = ?', shared)
+function knownAs(memory: Sqlite, identity: string): { id: number; directory: string } | undefined {
+  return memory.get('SELECT id, directory FROM project WHERE known_as = ?', identity)
+}
+
+/** Without a remote, a second checkout beside the first shares only its beginnings, as two uses of a template do. */
+function cloned(memory: Sqlite, { shared, checkout }: Sighting): number | undefined {
+  const project = knownAs(memory, shared)
+  const first = project && checkout && !checkout.remote() ? repositoryAt(project.directory) : undefined
+  const beside = first && first.home !== checkout?.home && answersTo(first, shared.slice(4))
+  return beside ? undefined : project?.id
 }
 
 /** What OpenCode itself did to a session that we know: gave its repository a new id, or followed a renamed folder. */
@@ -118,7 +126,7 @@ function findOrCreate(memory: Sqlite, seen: Sighting, previous: number | undefin
     project = previous && rewritten(memory, seen, previous) ? previous : continued(memory, seen)
     if (project) {
       // From now on a fresh clone of its old remote, such as a template, is another project.
-      const taken = (cloned(memory, seen) ?? project) !== project
+      const taken = (knownAs(memory, seen.shared)?.id ?? project) !== project
       memory.run('UPDATE project SET known_as = ? WHERE id = ?', taken ? null : seen.shared, project)
     }
   }
@@ -133,7 +141,7 @@ function createProject(memory: Sqlite, { root, checkout, shared }: Sighting): nu
   return memory.run(
     'INSERT INTO project (identity, known_as, name, directory, default_group) VALUES (?, ?, ?, ?, ?)',
     identity,
-    shared,
+    knownAs(memory, shared) ? null : shared,
     name,
     directory,
     defaultGroup(checkout?.remote()?.name ?? name, identity),

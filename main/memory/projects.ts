@@ -90,14 +90,14 @@ export function projectsBeneath(memory: Sqlite, directory: string): Project[] {
 }
 
 /**
- * A folder alone is not enough, as another repository may have taken it over. It counts together with an earlier
- * identity, which matters once the memory file is rebuilt, and for an excluded folder that has since become a repository.
+ * A repository is not matched by its folder alone, as another may have taken that over. The folder counts together
+ * with an earlier identity, which matters once the memory file is rebuilt.
  */
 export function matchesChoice(project: Project, choice: ProjectChoice): boolean {
   if (choice.identity === project.identity) return true
-  return project.places.some(([folder, identity]) =>
-    identity === choice.identity
-      ? folder === spelling(choice.directory)
-      : choice.excluded && choice.identity === plainIdentity(folder) && folder === spelling(project.directory),
-  )
+  const chosen = spelling(choice.directory)
+  const here = project.places.filter(([folder]) => folder === chosen).map(([, identity]) => identity)
+  if (!choice.identity.startsWith('path:')) return here.includes(choice.identity)
+  // An excluded folder stays so when it becomes a repository, even if that cannot be proved to be the same folder.
+  return here.includes(plainIdentity(chosen)) || (!!choice.excluded && chosen === spelling(project.directory))
 }

@@ -51,8 +51,10 @@ export function nextDue(memory: Sqlite, address: string): number {
 }
 
 /** The sessions that have an open turn. */
-export function openSessions(memory: Sqlite, source: Source): [id: string, due: number][] {
-  return memory.tuples('SELECT opencode_id, due FROM reading WHERE source_id = ? AND due IS NOT NULL', source.id)
+export function openSessions(memory: Sqlite, source: Source): string[] {
+  return memory
+    .tuples<[string]>('SELECT opencode_id FROM reading WHERE source_id = ? AND due IS NOT NULL', source.id)
+    .flat()
 }
 
 export function stampsRead(memory: Sqlite, source: Source): Map<string, string> {

@@ -34,7 +34,8 @@ export function isBeneath(key: string, parentKey: string): boolean {
 /** Tells a folder from another that was later given the same path. */
 export function folderMark(directory: string): string | null {
   const stats = statOf(directory)
-  return stats ? `${stats.ino}:${stats.birthtimeNs}` : null
+  // Inodes are used again, so without a birth time there is no telling.
+  return stats?.birthtimeNs ? `${stats.ino}:${stats.birthtimeNs}` : null
 }
 
 /** Paths come from stores and other machines, so any failure means "not here". */

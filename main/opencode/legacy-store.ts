@@ -15,7 +15,7 @@ const WRITING_MS = 1000
 /** The tree of JSON files that versions before 1.2 write. Sessions are small here, so they are always read whole. */
 export class LegacyStore implements Store {
   readonly #root: string
-  #files = new Map<string, string>()
+  #files: Map<string, string> | undefined
 
   constructor(root: string) {
     this.#root = root
@@ -30,12 +30,14 @@ export class LegacyStore implements Store {
     return String(performance.now())
   }
 
+  #listFiles(): Map<string, string> {
+    const files = namesIn(join(this.#root, 'session')).flatMap((project) => this.#jsonFiles('session', project))
+    return (this.#files = new Map(files.map((file) => [basename(file, '.json'), file])))
+  }
+
   stamps(): Map<string, string> {
-    const projects = namesIn(join(this.#root, 'session'))
-    const files = projects.flatMap((project) => this.#jsonFiles('session', project))
-    this.#files = new Map(files.map((file) => [basename(file, '.json'), file]))
     // Session ids count down with time.
-    const oldestFirst = [...this.#files].sort(([a], [b]) => (a < b ? 1 : -1))
+    const oldestFirst = [...this.#listFiles()].sort(([a], [b]) => (a < b ? 1 : -1))
     return new Map(oldestFirst.map(([id, file]) => [id, changeMark([file, join(this.#root, 'message', id)])]))
   }
 
@@ -44,7 +46,7 @@ export class LegacyStore implements Store {
   }
 
   header(id: string): SessionHeader | undefined {
-    const file = this.#files.get(id)
+    const file = (this.#files ?? this.#listFiles()).get(id)
     if (!file || !statOf(file)) return undefined
     const session = load(file)
     if (typeof session === 'string') throw new UnreadableSession(`${file} is not valid JSON`)
@@ -74,7 +76,7 @@ export class LegacyStore implements Store {
   }
 
   close(): void {
-    this.#files.clear()
+    this.#files = undefined
   }
 }
 

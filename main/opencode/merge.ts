@@ -15,10 +15,11 @@ export function mergeCopies(v1: Message[], v2: Message[], migrated: number): Mes
     const dropped = message.created >= cutByV2 && message.created < migrated
     return copy?.undone || dropped ? { ...message, undone: true } : message
   })
-  // What was copied and is gone from the original was undone there.
+  // What was copied and is gone from an original that has gone on was undone there.
+  const copiedUntil = v1.at(-1)!.created >= migrated ? migrated : 0
   const added = v2
     .filter((message) => !originals.has(message.id))
-    .map((message) => (message.created < migrated ? { ...message, undone: true } : message))
+    .map((message) => (message.created < copiedUntil ? { ...message, undone: true } : message))
   return [...kept, ...added].sort((a, b) => a.created - b.created)
 }
 

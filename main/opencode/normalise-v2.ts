@@ -34,7 +34,10 @@ export function messagesV2(row: Fields): Message[] {
       return [{ kind: 'prompt', id, created, via: 'text', typed, attachments }]
     }
     case 'assistant':
-      return [modelMessage(row)]
+      // 2.x has tables ready for keeping content elsewhere.
+      return [
+        Array.isArray(row.content) ? modelMessage(row) : unreadable(id, created, 'has its content in an unknown place'),
+      ]
     case 'compaction':
       return [
         { kind: 'compaction', id, created },

@@ -5,7 +5,8 @@ import type { Marker, Message, ModelMessage, Prompt, ToolCall } from './message.
 /** A running turn, one that waits for permission and a killed one all look alike. Only time tells them apart. */
 export const QUIET_MS = { running: 30 * 60_000, unanswered: 60_000 }
 /** These errors stop the agent, and leave no other sign that the turn is over. */
-const REFUSAL = /^(Error: )?The user (rejected permission to use this specific tool call\.|dismissed this question)/
+const REFUSAL =
+  /^(Error: )?The user (rejected permission to use this specific tool call\.|dismissed this question)|^\w+RejectedError\(/
 
 /** A turn as the messages have it: not yet redacted, and perhaps not over. */
 export interface RawTurn {

@@ -94,7 +94,7 @@ export function toolPart({ tool = 'bash', input = {}, output = '', error = undef
   return { type: 'tool', tool, callID: newId('call'), state: { status, input, output, error, metadata } }
 }
 
-function sessionWriter(db, id, options) {
+export function sessionWriter(db, id, options = {}) {
   const { directory } = options
   let lastPrompt
   const write = (work) =>

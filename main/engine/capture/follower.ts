@@ -41,7 +41,7 @@ export class Follower {
   async look(sweeping: boolean): Promise<void> {
     const { state, settled } = fingerprintOf(this.#file)
     const version = this.#reader?.link.version()
-    const changed = state !== this.#state || (!settled && version !== this.#version)
+    const changed = state !== this.#state || version !== this.#version
     this.#state = state
     this.#version = version
     this.#settled = settled

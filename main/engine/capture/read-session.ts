@@ -1,8 +1,9 @@
 import { messageOf } from '../../../shared/errors.ts'
 import type { Cursor } from '../../memory/sessions-read.ts'
 import { RESULT, resultCode } from '../../memory/sqlite.ts'
+import { fields } from '../../opencode/json.ts'
 import type { SessionHeader } from '../../opencode/session.ts'
-import { BeingWritten, type Excerpt, type Store, UnreadableSession } from '../../opencode/store.ts'
+import { BeingWritten, type Excerpt, type Store, UnknownFormat } from '../../opencode/store.ts'
 import { resumeTime, splitTurns } from '../../opencode/turns.ts'
 import type { Redact } from '../../redact/index.ts'
 import { type Findings, prepare, type Terms } from './prepare.ts'
@@ -36,11 +37,11 @@ export function readSession(store: Store, job: Job, redact: Redact): JobResult {
 
 /** What an error means for one session. One that concerns the whole store is thrown on. */
 export function setback(error: unknown): JobResult {
-  if (error instanceof BeingWritten) return { kind: 'later' }
-  if (error instanceof UnreadableSession || resultCode(error) === RESULT.corrupt) {
-    return { kind: 'unreadable', fault: messageOf(error) }
-  }
-  throw error
+  const { code, syscall } = fields(error)
+  if (error instanceof BeingWritten || code === 'ENOENT') return { kind: 'later' }
+  const ofDatabase = (resultCode(error) ?? RESULT.corrupt) !== RESULT.corrupt
+  if (ofDatabase || syscall || error instanceof UnknownFormat) throw error
+  return { kind: 'unreadable', fault: messageOf(error) }
 }
 
 function continues({ shape, messages, countBefore }: Excerpt, cursor: Cursor): boolean {

@@ -5,14 +5,14 @@ import type { StoreFile } from '../../opencode/stores.ts'
 import { loadRedactor } from '../../redact/index.ts'
 import { type Job, readSession } from './read-session.ts'
 
-const file = workerData as StoreFile
-const store = openStore(file)
-const redact = await loadRedactor()
-// A legacy tree learns where each session is by listing them.
-if (file.kind === 'legacy') store.stamps()
+async function serve(file: StoreFile): Promise<void> {
+  const store = openStore(file)
+  const redact = await loadRedactor()
+  parentPort?.on('message', (jobs: Job[] | null) => {
+    if (jobs) return parentPort?.postMessage(jobs.map((job) => readSession(store, job, redact)))
+    store.close()
+    parentPort?.close()
+  })
+}
 
-parentPort?.on('message', (jobs: Job[] | null) => {
-  if (jobs) return parentPort?.postMessage(jobs.map((job) => readSession(store, job, redact)))
-  store.close()
-  parentPort?.close()
-})
+void serve(workerData as StoreFile)

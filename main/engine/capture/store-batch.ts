@@ -53,7 +53,8 @@ export class StoreBatch {
       const { header, findings, cursor } = result
       const { from, due, finished } = findings
       const stillRunning = last.due !== null && due !== null && from > 0 && !finished.length
-      if (!stamp && stillRunning) continue
+      // Neither is worth a write to the disk.
+      if (stamp ? stamp === last.stamp && due !== null && due === last.due : stillRunning) continue
       const reading = { ...last, stamp, cursor, due, fault: findings.fault ?? (from ? last.fault : null) }
       // Once 2.x has copied a session, deleting it in either line removes only that line's copy.
       this.#batch.add(header, project, findings, reading, cursor.copies < (last.cursor?.copies ?? 0))

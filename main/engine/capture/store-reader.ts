@@ -73,8 +73,9 @@ export class StoreReader {
     // In this order, a session that another process reads in between is not taken for deleted.
     const read = stampsRead(memory, source)
     const stamps = this.link.ask((store) => store.stamps())
-    const due = new Set(openSessions(memory, source).flatMap(([id, time]) => (time <= Date.now() ? id : [])))
-    const changed = [...stamps].filter(([id, stamp]) => due.has(id) || stamp !== read.get(id))
+    // An open turn can end without a change of stamp: by silence, or in an early version by an abort.
+    const open = new Set(openSessions(memory, source))
+    const changed = [...stamps].filter(([id, stamp]) => open.has(id) || stamp !== read.get(id))
     const deleted = [...read.keys()].filter((id) => !stamps.has(id))
     this.listingMs = performance.now() - started
     if (deleted.length) memory.transaction(() => deleted.forEach((id) => this.#noteDeletion(source, id)))
@@ -118,7 +119,7 @@ export class StoreReader {
       }
     } finally {
       await thread?.close()
-      if (total > BATCH) indexingNote.write(memory, null)
+      indexingNote.write(memory, null)
     }
   }
 
@@ -131,7 +132,7 @@ export class StoreReader {
     const redact = await loadRedactor()
     const meetsNew = unlessStoreFails(() => {
       const source = this.link.source(memory)
-      const open = openSessions(memory, source).map(([id]) => id)
+      const open = openSessions(memory, source)
       const progress = this.link.ask((store) => store.progress(open))
       const moved = [...progress.keys()].filter((id) => progress.get(id) !== this.#progress.get(id))
       if (!sweeping && moved.some((id) => !readingOf(memory, source, id))) return true
