@@ -14,17 +14,30 @@ const graphitiAdapter: Plugin = {
   },
 }
 
+/** The bundles are CommonJS, which Node starts in half the time that it needs for the same code as modules. */
+const commonJs: Plugin = {
+  name: 'commonjs-folder',
+  generateBundle() {
+    this.emitFile({ type: 'asset', fileName: 'package.json', source: '{ "type": "commonjs" }\n' })
+  },
+}
+
 export default defineConfig({
   main: {
-    plugins: [graphitiAdapter],
+    plugins: [graphitiAdapter, commonJs],
     build: {
       target: 'node20',
       externalizeDeps: false,
       rolldownOptions: {
-        input: { desktop: 'main/desktop/index.ts', worker: 'main/desktop/worker.ts', cli: 'main/cli/index.ts' },
+        input: {
+          desktop: 'main/desktop/index.ts',
+          worker: 'main/desktop/worker.ts',
+          cli: 'main/cli/index.ts',
+          'read-thread': 'main/engine/capture/read-thread.ts',
+        },
         external: ['electron', '@photostructure/sqlite'],
         // One flat folder, so that every chunk finds its neighbours by the same relative path.
-        output: { chunkFileNames: '[name]-[hash].js' },
+        output: { format: 'cjs', entryFileNames: '[name].js', chunkFileNames: '[name]-[hash].js' },
       },
     },
   },

@@ -4,5 +4,4 @@ import { homedir } from 'node:os'
 
 // Compiling is much of a short command's time, and the cache applies only to what is loaded after this.
 module.enableCompileCache?.(`${homedir()}/.cache/opencode-memory`)
-const { main } = await import('./main.ts')
-await main(process.argv.slice(2))
+void import('./main.ts').then(({ main }) => main(process.argv.slice(2)))

@@ -25,7 +25,7 @@ export async function sync(cli: Cli, directories: string[], options: SyncOptions
   context.config()
   if (!options.local) checkSameDestination(context)
   await catchUp(context)
-  await readServers(context)
+  await readServers(context, deadline ? AbortSignal.timeout(Math.max(0, Math.ceil(deadline - Date.now()))) : undefined)
   const unusable = folderProblems(context)
 
   let reported = Date.now()

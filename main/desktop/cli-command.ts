@@ -8,7 +8,7 @@ export function cliCommand(): string[] {
   const { APPIMAGE } = process.env
   if (APPIMAGE) {
     // An AppImage is mounted somewhere new at each start, so its shim has no lasting path.
-    const start = "import(require('path').join(process.execPath, '../resources/app.asar/out/main/cli.js'))"
+    const start = "require(require('path').join(process.execPath, '../resources/app.asar/out/main/cli.js'))"
     return ['env', 'ELECTRON_RUN_AS_NODE=1', APPIMAGE, '-e', start, '--', 'opencode-memory']
   }
   return [join(process.resourcesPath, 'bin', process.platform === 'win32' ? 'opencode-memory.cmd' : 'opencode-memory')]

@@ -39,11 +39,13 @@ export function startRunProjects(context: Context): Service {
   }, GRACE_MS)
 
   function wake(): void {
-    const projects = listProjects(context.memory).map((project) => ({
-      project,
-      connection: context.connection(project),
-      choice: choiceFor(context.config(), project),
-    }))
+    const projects = context.memory.snapshot(() =>
+      listProjects(context.memory).map((project) => ({
+        project,
+        connection: context.connection(project),
+        choice: choiceFor(context.config(), project),
+      })),
+    )
 
     const before = queued
     queued = new Set()

@@ -53,8 +53,9 @@ export async function deliverAll(context: Context, wait: SyncWait): Promise<stri
   let engine: Engine | null = null
   let progress = { waiting: -1, time: started }
   try {
-    for (; !wait.signal.aborted; await sleep(POLL_MS)) {
-      const { waiting, blocked } = outstanding(context, projects)
+    // Counting a long queue costs more, and its end is further off.
+    for (; !wait.signal.aborted; await sleep(Math.min(POLL_MS + progress.waiting, 1000))) {
+      const { waiting, blocked } = context.memory.snapshot(() => outstanding(context, projects))
       if (!waiting || blocked) return waiting ? blocked : null
       if (waiting !== progress.waiting) {
         progress = { waiting, time: Date.now() }

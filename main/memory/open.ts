@@ -33,6 +33,7 @@ function open(path: string): Sqlite {
     migrate(memory)
     // FULL, because "this was sent" has to outlive a power cut. secure_delete, because forgotten text has to go.
     memory.exec('PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 4194304')
+    memory.exec('PRAGMA temp_store = MEMORY')
     return memory
   } catch (error) {
     memory.close()

@@ -1,5 +1,5 @@
 import * as fc from 'fast-check'
-import stringWidth from 'string-width'
+import stringWidth from 'fast-string-width'
 import { expect, test } from 'vitest'
 import { parseTime } from '../../main/cli/arguments.ts'
 import { plain, table } from '../../main/cli/table.ts'

@@ -2,10 +2,13 @@ import type { projects } from '../../../shared/api/overview.ts'
 import { UsageError } from '../../../shared/errors.ts'
 import { groupId, type ProjectChoice } from '../../../shared/settings.ts'
 import { locateProject, type Project } from '../../memory/projects.ts'
+import { realFolder } from '../../opencode/folders.ts'
+import { repositoryAt } from '../../opencode/repository.ts'
 import { choiceFor, saveChoices } from '../connections.ts'
 import type { Context } from '../context.ts'
 import { freshen } from '../freshen.ts'
 import { absolutePath, parentFolderMessage, projectAt, projectToConnect } from '../locate.ts'
+import { isLocked } from '../lock.ts'
 import { projectStatuses } from '../project-status.ts'
 import { validate } from '../validate.ts'
 import type { Handlers } from './types.ts'
@@ -13,7 +16,7 @@ import type { Handlers } from './types.ts'
 export const handlers: Handlers<typeof projects> = {
   async add(context, { directory, group }) {
     const named = group === undefined ? {} : groupChoice(group)
-    const found = projectToConnect(context, directory)
+    const found = await lookEverywhere(context, directory)
     if (Array.isArray(found)) return { result: 'choose', choices: projectStatuses(context, found) }
     const choice = choiceFor(context.config(), found)
     const since = choice?.excluded ? undefined : choice?.connectedAt
@@ -25,8 +28,7 @@ export const handlers: Handlers<typeof projects> = {
     choose(context, projectAt(context, directory), { connectedAt: undefined, paused: undefined, excluded: undefined }),
 
   async exclude(context, { directory }) {
-    if (!locateProject(context.memory, absolutePath(directory, context.env))) await freshen(context)
-    const found = projectToConnect(context, directory)
+    const found = await lookEverywhere(context, directory)
     if (Array.isArray(found)) throw new UsageError(parentFolderMessage(directory, found))
     await saveChoices(context, [found], { connectedAt: undefined, paused: undefined, excluded: true })
     // Here rather than in a running engine, so that the purge is done when this returns.
@@ -39,6 +41,17 @@ export const handlers: Handlers<typeof projects> = {
 
   pause: (context, { directory, until }) => setPaused(context, directory, until ?? true),
   resume: (context, { directory }) => setPaused(context, directory, false),
+}
+
+/** Reads the stores and then the servers only if the folder needs it, so that one being excluded is never read. */
+async function lookEverywhere(context: Context, typed: string): Promise<Project | Project[]> {
+  const directory = absolutePath(typed, context.env)
+  const isKnown = () => locateProject(context.memory, directory) ?? repositoryAt(directory)
+  if (!isKnown()) await freshen(context)
+  if (!isKnown() && !realFolder(directory) && !isLocked(context.lockFile)) {
+    await (await import('../servers.ts')).readServers(context)
+  }
+  return projectToConnect(context, typed)
 }
 
 const groupChoice = (typed: string) => ({ group: validate(groupId, typed, () => `The group id "${typed}"`) })
