@@ -19,7 +19,6 @@ const fakes = {
   'MCP on FalkorDB': served({ kind: 'mcp' }),
   'MCP 1.0.2 on Neo4j': served({ kind: 'mcp', release: '1.0.2', backend: 'neo4j' }),
   'patched MCP, read through REST': servedWithReader({ kind: 'mcp', release: 'patched' }),
-  'a wrapper, read through REST': servedWithReader({ kind: 'episodes' }),
   async 'built-in'() {
     const { url } = await serveGraphiti({ kind: 'builtin', key: 'token' })
     return builtinClient(() => ({ url, token: 'token' }))

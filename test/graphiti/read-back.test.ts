@@ -180,3 +180,14 @@ test('an episode that a server dated by its own slow clock is still found', asyn
   const client = await connect(writer.url, { graphitiReadUrl: reader.url })
   expect(names(await client.find(GROUP, [episode('old 0', { time: START + 60_000 })]))).toEqual(['old 0'])
 })
+
+test('a wrapper is confirmed through REST, but its order of work is unknown, so nothing counts as lost', async () => {
+  const wrapper = await serveGraphiti({ kind: 'episodes', jobMs: null })
+  const reader = await serveGraphiti({ database: wrapper.database })
+  const client = await connect(wrapper.url, { graphitiReadUrl: reader.url })
+  await client.send(episode('one', { body: 'user: OrderService calls LedgerStore.' }))
+  wrapper.drain()
+  expect(await client.find(GROUP, [episode('one')])).toMatchObject({ stored: [{ name: 'one' }], complete: true })
+  expect(await client.find(GROUP, [episode('slow'), episode('one')])).toMatchObject({ complete: false })
+  expect(await client.searchFacts(GROUP, 'LedgerStore', 5)).toHaveLength(1)
+})

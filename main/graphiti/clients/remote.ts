@@ -4,6 +4,7 @@ import { beforeText, CHECK_ADDRESS, GraphitiError } from './error.ts'
 import type { Server } from './http.ts'
 import { identify, splitRoute } from './identify.ts'
 import { restClient } from './rest.ts'
+import { onlyWanted } from './upstream.ts'
 import { wrapperClient } from './wrapper.ts'
 
 export type RemoteOptions = Pick<Options, 'graphitiUrl' | 'graphitiApi' | 'graphitiKey' | 'graphitiReadUrl'>
@@ -61,10 +62,11 @@ export async function withReader(
     list: (group, since) => reader.list(group, since && since - skew),
     searchFacts: (group, query, limit) => reader.searchFacts(group, query, limit),
     findsProbe: (group, time) => reader.findsProbe(group, time),
-    find: (group, wanted) =>
-      reader.find(
-        group,
-        wanted.map(({ name, time }) => ({ name, time: time - skew })),
-      ),
+    async find(group, wanted) {
+      const earliest = wanted.map(({ name, time }) => ({ name, time: time - skew }))
+      const { stored, complete } = await reader.find(group, earliest)
+      // A wrapper may run its jobs side by side, so that a marker overtakes an episode that is only slow.
+      return { stored, complete: writer.kind === 'episodes' ? onlyWanted(stored, wanted).foundAll : complete }
+    },
   }
 }
