@@ -7,8 +7,9 @@ import { log } from '../memory/log.ts'
 import { backfilledNote, dropUnsent } from '../memory/outbox.ts'
 import type { Project } from '../memory/projects.ts'
 import { priceOf } from '../prices.ts'
-import { estimateTokens } from './cost.ts'
-import { currentDestination, likelyKind, USUAL_PACE_MS } from './destination.ts'
+import { estimateEpisode } from './cost.ts'
+import { contextSize, currentDestination, likelyKind, USUAL_PACE_MS } from './destination.ts'
+import { bodyOf } from './episode-text.ts'
 import { bySession, planEpisodes, sessionFacts } from './plan.ts'
 import { queueBackfill, turnsLacking } from './queue.ts'
 
@@ -21,15 +22,22 @@ interface Range {
 export async function estimateBackfill(context: Context, projects: Project[], range: Range): Promise<Estimate> {
   const { memory } = context
   const { routeOf, facts } = currentDestination(context)
-  const kind = likelyKind(context)
+  const server = { kind: likelyKind(context), keepsTime: facts?.keepsTime }
+  const { llmModel: model, dailyTokens, includeToolOutput } = context.config()
   const sum = { sessions: 0, turns: 0, episodes: 0, bytes: 0, input: 0, output: 0 }
   for (const route of projects.map(routeOf)) {
+    let earlier = contextSize(memory, route.target)
     memory.snapshot(() => {
       for (const [rowId, turnIds] of bySession(turnsLacking(context, route, range))) {
         sum.sessions++
         sum.turns += turnIds.length
-        for (const { bytes } of planEpisodes(context, route.target.id, sessionFacts(memory, rowId), turnIds)) {
-          const { input, output } = estimateTokens(kind, bytes)
+        for (const { head, parts, bytes } of planEpisodes(
+          context,
+          route.target.id,
+          sessionFacts(memory, rowId),
+          turnIds,
+        )) {
+          const { input, output } = estimateEpisode(server, bodyOf(head, parts, includeToolOutput), earlier++)
           sum.episodes++
           sum.bytes += bytes
           sum.input += input
@@ -41,7 +49,7 @@ export async function estimateBackfill(context: Context, projects: Project[], ra
     await breathe()
   }
   const { input, output, ...amounts } = sum
-  const { llmModel: model, dailyTokens } = context.config()
+
   const tokens = input + output
   const daily = Math.max(1, (dailyTokens ?? Infinity) * BACKFILL_SHARE)
   return {

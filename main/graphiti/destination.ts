@@ -13,6 +13,8 @@ export interface Target {
   group: string
   /** 1 or 0 once it is known whether its episodes can be read back. */
   readable: number | null
+  /** How many episodes of other writers it held when it was last listed. */
+  others: number
 }
 
 /** Where one project's turns go, and on what terms. */
@@ -26,6 +28,7 @@ export interface Route {
 export interface ServerFacts {
   server: string
   kind: ServerKind
+  keepsTime?: boolean
   reads: boolean
   /** Milliseconds an episode, as measured. */
   pace: number | null
@@ -41,8 +44,15 @@ export function factsOf(memory: Sqlite, server: string): ServerFacts | null {
 }
 
 export function findTarget(memory: Sqlite, server: string, group: string): Target {
-  const sql = 'SELECT id, group_id AS "group", readable FROM destination WHERE server = ? AND group_id = ?'
-  return memory.get<Target>(sql, server, group) ?? { id: 0, group, readable: null }
+  const sql = 'SELECT id, group_id AS "group", readable, others FROM destination WHERE server = ? AND group_id = ?'
+  return memory.get<Target>(sql, server, group) ?? { id: 0, group, readable: null, others: 0 }
+}
+
+/** How many episodes a group holds, counted only as far as Graphiti takes them into a prompt. */
+export function contextSize(memory: Sqlite, { id, others }: Target): number {
+  return (
+    others + memory.value<number>('SELECT count(*) FROM (SELECT 1 FROM episode WHERE destination_id = ? LIMIT 10)', id)!
+  )
 }
 
 /** The running engine's destination if there is one, since this process may have other variables. */
@@ -52,7 +62,7 @@ export function currentDestination(context: Context) {
   return {
     server,
     facts: factsOf(context.memory, server),
-    routeOf(project: Project): Route {
+    routeOf: (project: Project): Route => {
       const group = groupId ?? choiceFor(config, project)?.group ?? project.defaultGroup
       return { project, connection: context.connection(project), target: findTarget(context.memory, server, group) }
     },

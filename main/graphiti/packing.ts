@@ -19,7 +19,7 @@ export interface Packed {
 }
 
 interface Packing {
-  headOf(first: Turn): string
+  headOf: (first: Turn) => string
   toolOutput: boolean
   limit?: number
 }

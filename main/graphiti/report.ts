@@ -19,32 +19,28 @@ const STATE = "iif(destination_id = :destination, state, 'queued')"
 /** The outbox by state, and how many of its turns a backfill has yet to deliver. */
 function waitingIn(memory: Sqlite, { project, connection, target }: Route) {
   const counts = { queued: 0, sent: 0, parked: 0, backfill: 0 }
-  // Counted one range of the index at a time, which spares SQLite a sort.
-  const amount = (state: string, backfill: number, condition: string, value: number) =>
-    memory.value<number>(
-      `SELECT count(*) FROM outbox WHERE project_id = ? AND state = ? AND backfill = ? AND ${condition}`,
-      project.id,
-      state,
-      backfill,
-      value,
-    )!
-  if (!memory.value('SELECT 1 FROM outbox WHERE project_id = ?', project.id)) return counts
-  for (const backfill of [0, 1]) {
-    for (const state of ['queued', 'sent', 'parked'] as const) {
-      const wanted = amount(state, backfill, 'wanted >= ?', connection.since)
-      const here = state === 'queued' ? 0 : amount(state, backfill, 'destination_id = ?', target.id)
-      // A parked turn stays in view after the run that tried it has ended.
-      const shown = state === 'parked' ? here : Math.min(here, wanted)
-      const queued = Math.max(0, wanted - here)
-      counts[state] += shown
-      counts.queued += queued
-      if (backfill) counts.backfill += queued + (state === 'sent' ? shown : 0)
-    }
+  const rows = memory.tuples<[state: 'queued' | 'sent' | 'parked', backfill: number, wanted: number, here: number]>(
+    `SELECT state, backfill, count(*) FILTER (WHERE wanted >= ?), count(*) FILTER (WHERE state != 'queued' AND destination_id = ?)
+     FROM outbox WHERE project_id = ? GROUP BY state, backfill`,
+    connection.since,
+    target.id,
+    project.id,
+  )
+  for (const [state, backfill, wanted, here] of rows) {
+    // A parked turn stays in view after the run that tried it has ended.
+    const shown = state === 'parked' ? here : Math.min(here, wanted)
+    const queued = Math.max(0, wanted - here)
+    counts[state] += shown
+    counts.queued += queued
+    if (backfill) counts.backfill += queued + (state === 'sent' ? shown : 0)
   }
   return counts
 }
 
-export function deliveryReport(context: Context, projects: Project[]) {
+export const deliveryReport = (context: Context, projects: Project[]) =>
+  context.memory.snapshot(() => report(context, projects))
+
+function report(context: Context, projects: Project[]) {
   const { memory } = context
   const { server, facts, routeOf } = currentDestination(context)
   const routes = projects.map(routeOf)
@@ -120,15 +116,17 @@ function recentIngestions(memory: Sqlite, server: string, routes: Route[]): Inge
 }
 
 /** What `sync` waits for, and why waiting longer is useless, if it is. */
-export function outstanding(context: Context, projects: Project[]) {
+export const outstanding = (context: Context, projects: Project[]) =>
+  context.memory.snapshot(() => workLeft(context, projects))
+
+function workLeft(context: Context, projects: Project[]) {
   const { memory } = context
   const { server, routeOf } = currentDestination(context)
   const total = { waiting: 0, moving: 0, parked: 0, inFlight: 0 }
-  const targets = new Set<number>()
+
   for (const route of projects.map(routeOf)) {
     const { queued, sent, parked } = waitingIn(memory, route)
-    const corrections = targets.has(route.target.id) ? 0 : correctionsDue(memory, route.target.id)
-    targets.add(route.target.id)
+    const corrections = correctionsDue(memory, route)
     total.waiting += queued + sent + corrections
     total.moving += route.connection.paused ? 0 : queued + sent + corrections
     total.inFlight += sent
@@ -148,13 +146,15 @@ export function outstanding(context: Context, projects: Project[]) {
   return { waiting: total.waiting + removals, parked: total.parked, blocked }
 }
 
-function correctionsDue(memory: Sqlite, destination: number): number {
+function correctionsDue(memory: Sqlite, { project, target }: Route): number {
   return memory.value<number>(
-    `SELECT (SELECT count(*) FROM retraction WHERE destination_id = id AND reason = 'undone')
-       + (SELECT count(*) FROM episode WHERE state IN ('queued', 'sending', 'sent')
-          AND destination_id = :destination AND episode.kind = 'undone')
-     FROM destination WHERE id = :destination AND kind IS NOT 'builtin' UNION ALL SELECT 0`,
-    { destination },
+    `SELECT count(*) FROM (
+       SELECT session FROM retraction JOIN destination ON id = destination_id
+       WHERE destination_id = :destination AND reason = 'undone' AND kind != 'builtin'
+       UNION ALL SELECT session FROM episode
+       WHERE state IN ('queued', 'sending', 'sent') AND destination_id = :destination AND kind = 'undone'
+     ) CROSS JOIN session ON opencode_id = session WHERE project_id = :project`,
+    { destination: target.id, project: project.id },
   )!
 }
 

@@ -56,7 +56,7 @@ async function simulate(kind, events) {
   Object.assign(rig, { down: false, jobMs: 1000 })
   const deadline = Date.now() + DAY
   while (!(await rig.step())) {
-    if (Date.now() > deadline) throw new Error(`Never came to rest: ${rig.problems()}`)
+    if (Date.now() > deadline) throw new Error(`Never came to rest: ${rig.problems().join()}`)
     if (fake.workerDead && rig.problems().includes('graphiti.stalled')) fake.restart()
   }
 

@@ -67,7 +67,7 @@ describe('the text', () => {
     for (const paragraph of paragraphs) expect(bodies.filter((body) => body.includes(paragraph))).toHaveLength(1)
   })
 
-  test('any turns fit in 8 KB, well-formed, with nothing dropped or repeated', () => {
+  test('any turns fit in 8 KB, well-formed, with nothing dropped or repeated', async () => {
     const unit = fc.constantFrom('a', 'word ', '\n\n', '\r\n', '😀', '项目', '\ud83d', 'é')
     const text = fc
       .array(fc.tuple(unit, fc.nat(2500)), { maxLength: 4 })
@@ -101,7 +101,7 @@ describe('the text', () => {
         }
       },
     )
-    fc.assert(property, SEEDED)
+    await fc.assert(property, SEEDED)
   })
 })
 
@@ -119,13 +119,15 @@ describe('names', () => {
     `)
   })
 
-  test('are read back to the same keys', () => {
+  test('are read back to the same keys', async () => {
     const place = fc.tuple(fc.nat(9999), fc.nat(1e8)).map(([step, offset]) => step * STEP + offset)
     const key = fc.stringMatching(/^[1-9]\d{0,12}-[0-9a-f]{6}$/)
     const spans = fc.array(fc.record({ key, revision: fc.nat(99), start: place, end: place }), { minLength: 1 })
     const keys = fc.record({ kind: fc.constantFrom('turns', 'undone'), session: fc.string({ minLength: 1 }), spans })
-    fc.assert(
-      fc.property(keys, (each) => void expect(parseEpisode(nameEpisode(each))).toEqual(each)),
+    await fc.assert(
+      fc.property(keys, (each) => {
+        expect(parseEpisode(nameEpisode(each))).toEqual(each)
+      }),
       SEEDED,
     )
   })

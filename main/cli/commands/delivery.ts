@@ -25,7 +25,8 @@ function duration(seconds: number): string {
 }
 
 function estimateText({ sessions, turns, episodes, tokens, cost, model, seconds, days }: Estimate): string {
-  if (!turns) return 'Nothing to backfill: every turn in that range is delivered or queued.'
+  if (!turns)
+    return 'Nothing to backfill: no connected project has turns in that range that are not delivered or queued.'
   const price = cost === null ? `${model} has no known price` : `$${cost.toFixed(2)} with ${model}`
   const spread = days > 1 ? `, spread over ${count(days, 'day')} by the daily cap` : ''
   return [

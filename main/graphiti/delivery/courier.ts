@@ -4,7 +4,7 @@ import { serverOf } from '../../engine/runs.ts'
 import { episodesInFlight } from '../../memory/episodes.ts'
 import { backfilledNote, retryNote } from '../../memory/outbox.ts'
 import { clearProblem, type NewProblem, raiseProblem } from '../../memory/problems.ts'
-import type { GraphitiClient } from '../clients/client.ts'
+
 import { GraphitiError } from '../clients/error.ts'
 import { factsOf, type Route, serverNote } from '../destination.ts'
 import { CAP_PROBLEM } from '../report.ts'
@@ -17,7 +17,7 @@ import { dueRemovals, nextCorrection } from './retractions.ts'
 import { openRoutes, routeTo, type Shift } from './shift.ts'
 
 export interface Surroundings extends Pick<Shift, 'context' | 'now'> {
-  connect(): Promise<Pick<Shift, 'client' | 'redact'>>
+  connect: () => Promise<Pick<Shift, 'client' | 'redact'>>
   /** Once aborted, a failure is the abort's doing and is not reported. */
   signal: AbortSignal
 }
@@ -84,7 +84,7 @@ export class Courier {
       const wait = await this.#errands.run({ ...this.#link, context, memory, routes, now }, work)
       if (!wait) this.#usedAt = now()
       if (this.#spends() > spends) this.#refusals = 0
-      this.#recover(this.#spends() > spends || work.flight.length > 0)
+      this.#recover(this.#spends() > spends || work.flight.length > 0 || wait > 0)
       return Math.min(wait, hold)
     } catch (error) {
       return signal.aborted ? Infinity : this.#fail(error)
@@ -111,7 +111,7 @@ export class Courier {
       flight: episodesInFlight(memory).filter(({ destinationId }) => routeTo(routes, destinationId)),
       marker: markerNote.read(memory),
       correction: nextCorrection(memory, sending, now()),
-      turn: nextTurn(context, sending, now(), this.#errands.preferred),
+      turn: memory.snapshot(() => nextTurn(context, sending, now(), this.#errands.preferred)),
     }
     return work.removals.length || work.flight.length || work.marker || work.correction || work.turn ? work : null
   }
@@ -121,10 +121,11 @@ export class Courier {
     await this.close()
     this.#link = await connect()
     this.#usedAt = now()
-    const { kind, reads }: GraphitiClient = this.#link.client
+    const { kind, keepsTime, reads } = this.#link.client
     serverNote.write(context.memory, {
       server: this.#server,
       kind,
+      keepsTime,
       reads: reads !== 'none',
       pace: this.#errands.pace.perEpisode,
     })
@@ -150,7 +151,7 @@ export class Courier {
     return hold
   }
 
-  /** A server counts as back once it has taken or shown something, and its LLM once an episode is stored. */
+  /** A server counts as back once it has taken or shown something, or is not what we wait for, and its LLM once an episode is stored. */
   #recover(proven: boolean): void {
     const { memory } = this.#around.context
     if (!proven) return

@@ -1,10 +1,12 @@
+import { activeRuns } from '../../engine/runs.ts'
 import { BACKFILL_SHARE, usedToday } from '../../memory/budget.ts'
 import type { EpisodeRecord } from '../../memory/episodes.ts'
 import { clearProblem, raiseProblem } from '../../memory/problems.ts'
+import type { Tokens } from '../cost.ts'
 import { type Route, serverNote } from '../destination.ts'
 import { CAP_PROBLEM } from '../report.ts'
 import { Learner } from './learn.ts'
-import { checkMarker, type Marker, MARKER_BODY, markerNote, sendMarker } from './markers.ts'
+import { checkMarker, type Marker, markerCost, markerNote, sendMarker } from './markers.ts'
 import { type Outgoing, prepare, type WaitingTurn } from './next.ts'
 import { leaveUnchecked } from './outcomes.ts'
 import { Pace } from './pace.ts'
@@ -61,7 +63,8 @@ export class Errands {
     )
     if (flight[0]) this.pace.sizeUp(shift, flight[0])
     if (marker) return this.#awaitMarker(shift, marker, flight)
-    const untilRead = flight[0] ? this.pace.untilRead(flight[0], flight.length, shift.now()) : Infinity
+    const urgent = Boolean(work.turn ?? work.correction) || activeRuns(shift.context).some(({ waiting }) => waiting)
+    const untilRead = flight[0] ? this.pace.untilRead(flight[0], flight.length, shift.now(), urgent) : Infinity
     if (untilRead <= 0) return this.#read(shift, flight)
     return Math.min(untilRead, await this.#sendNext(shift, work, flight))
   }
@@ -118,7 +121,7 @@ export class Errands {
 
   async #probe(shift: Shift, route: Route, flight: EpisodeRecord[], doubted = false): Promise<number> {
     if (route.connection.paused) return Infinity
-    const wait = untilAffordable(shift, MARKER_BODY, false)
+    const wait = untilAffordable(shift, markerCost(shift), false)
     if (wait) return wait
     await sendMarker(shift, route, flight, { behind: this.#unprobed, doubted })
     this.eager = false
@@ -151,7 +154,7 @@ export class Errands {
     const outgoing = correction ?? memory.transaction(() => prepare(context, turn!, shift.now()))
     if (!outgoing) return 0
     if (outgoing.episode.losses && flight.length) return Infinity
-    const wait = untilAffordable(shift, outgoing.body, outgoing.backfill)
+    const wait = untilAffordable(shift, costOf(shift, outgoing), outgoing.backfill)
     if (wait) return wait
     await sendEpisode(shift, outgoing)
     if (client.reads === 'group' && !canRead(client, route.target)) this.#unprobed++
@@ -159,11 +162,11 @@ export class Errands {
   }
 }
 
-/** 0 if today's cap allows this text. Otherwise it raises the problem and gives the time until midnight. */
-function untilAffordable(shift: Shift, body: string, backfill: boolean): number {
+/** 0 if today's cap allows this much. Otherwise it raises the problem and gives the time until midnight. */
+function untilAffordable(shift: Shift, { input, output }: Tokens, backfill: boolean): number {
   const { memory, context } = shift
   const cap = context.config().dailyTokens ?? Infinity
-  const { input, output } = costOf(shift, body)
+
   const used = usedToday(memory, shift.now())
   // The day's first episode may pass the share, or a small cap would hold a backfill up for ever.
   if (used + input + output <= cap * (backfill && used ? BACKFILL_SHARE : 1)) {

@@ -2,7 +2,8 @@ import { count } from '../../../shared/format.ts'
 import { addEpisode, type EpisodeState } from '../../memory/episodes.ts'
 import { log } from '../../memory/log.ts'
 import { confirmEpisode } from '../../memory/outbox.ts'
-import { parseEpisode } from '../episode-name.ts'
+import type { Sqlite } from '../../memory/sqlite.ts'
+import { isMarker, parseEpisode } from '../episode-name.ts'
 import type { WaitingTurn } from './next.ts'
 import { setReadable, type Shift } from './shift.ts'
 
@@ -43,10 +44,13 @@ export class Learner {
     }
     this.#unsure.delete(target.id)
 
+    const forgotten = new Set(shift.context.config().forgottenSessions)
     memory.transaction(() => {
       let found = 0
+      let others = 0
       for (const each of stored) {
         const keys = parseEpisode(each)
+        if (!keys && !isMarker(each.name)) others++
         if (!keys) continue
         const known = memory.get<{ id: number; state: EpisodeState }>(
           'SELECT id, state FROM episode WHERE destination_id = ? AND name = ?',
@@ -63,12 +67,16 @@ export class Learner {
             'confirmed',
           )
         confirmEpisode(memory, { id, destinationId: target.id }, each.id)
+        // It was forgotten before this memory knew where it had gone.
+        if (client.remove && forgotten.has(keys.session)) retractOrphans(memory, id)
         found++
       }
-      memory.run('UPDATE destination SET kind = :kind WHERE id = :id AND kind IS NOT :kind', {
-        kind: client.kind,
-        id: target.id,
-      })
+      memory.run(
+        'UPDATE destination SET kind = ?, others = max(others, ?) WHERE id = ?',
+        client.kind,
+        others,
+        target.id,
+      )
       if (!unsure && (complete || target.readable === null)) setReadable(memory, target, 1)
       if (!found) return
       log(memory, {
@@ -80,4 +88,12 @@ export class Learner {
     this.#readFrom.set(target.id, everything || client.reads !== 'recent' ? 0 : created)
     return true
   }
+}
+
+function retractOrphans(memory: Sqlite, episodeId: number): void {
+  memory.run(
+    `REPLACE INTO retraction SELECT destination_id, key, revision, 'forgotten', session, ''
+     FROM span JOIN episode ON id = episode_id WHERE id = ? AND key NOT IN (SELECT key FROM turn)`,
+    episodeId,
+  )
 }

@@ -6,10 +6,11 @@ import { log } from '../../memory/log.ts'
 import { note } from '../../memory/notes.ts'
 import { GraphitiError } from '../clients/error.ts'
 import { probeBody } from '../clients/probe.ts'
+import { estimateEpisode } from '../cost.ts'
 import type { Route } from '../destination.ts'
 import { nameMarker } from '../episode-name.ts'
 import { type Missing, readBack } from './read-back.ts'
-import { costOf } from './send.ts'
+
 import { routeTo, setReadable, type Shift } from './shift.ts'
 
 export interface Marker {
@@ -31,8 +32,10 @@ export interface Marker {
 
 /** The marker that is awaited. No episode is sent meanwhile. */
 export const markerNote = note<Marker>('marker')
-export const MARKER_BODY = 'user: ok'
+const MARKER_BODY = 'user: ok'
 const SCRATCH_GROUP = 'opencode_memory_markers'
+
+export const markerCost = ({ client, now }: Shift) => estimateEpisode(client, probeBody(now()))
 
 export async function sendMarker(
   shift: Shift,
@@ -60,7 +63,7 @@ export async function sendMarker(
   const body = marker.probe ? probeBody(marker.time) : MARKER_BODY
   const spendId = memory.transaction(() => {
     markerNote.write(memory, marker)
-    return spend(memory, now, null, costOf(shift, body))
+    return spend(memory, now, null, markerCost(shift))
   })
   try {
     await client.send({

@@ -1,7 +1,7 @@
 import type { EpisodeRecord } from '../../memory/episodes.ts'
 import { USUAL_PACE_MS } from '../destination.ts'
 import type { Marker } from './markers.ts'
-import type { Shift } from './shift.ts'
+import { routeTo, type Shift } from './shift.ts'
 
 const MINUTE = 60_000
 const LONGEST_POLL_MS = 30_000
@@ -43,11 +43,13 @@ export class Pace {
     return latest(now, oldest.sentAt, this.#progressAt)
   }
 
-  sizeUp({ memory, client }: Shift, oldest: EpisodeRecord): void {
+  sizeUp({ memory, client, routes, now }: Shift, oldest: EpisodeRecord): void {
     const from = client.reads === 'group' ? 0 : oldest.time
+    // Other writers' episodes have dates that we do not know. They count unless ours is recent.
+    const others = from < now() - 60 * MINUTE ? routeTo(routes, oldest.destinationId)!.target.others : 0
     const sql = `SELECT count(*) FROM (SELECT 1 FROM episode INDEXED BY episode_by_time
       WHERE time >= ? AND destination_id = ? AND state = 'confirmed' LIMIT 5000)`
-    this.#readSize = client.reads === 'name' ? 0 : memory.value<number>(sql, from, oldest.destinationId)!
+    this.#readSize = client.reads === 'name' ? 0 : others + memory.value<number>(sql, from, oldest.destinationId)!
   }
 
   get window(): number {
@@ -55,15 +57,15 @@ export class Pace {
   }
 
   /** Milliseconds until the next read: first when half of the flight should be done, then ever more rarely. */
-  untilRead(oldest: { sentAt: number }, inFlight: number, now: number): number {
+  untilRead(oldest: { sentAt: number }, inFlight: number, now: number, urgent = true): number {
     const since = this.#busySince(oldest, now)
     const lastRead = latest(now, this.#readAt, since)
     const large = this.window > SMALLEST_WINDOW
     const longest = large ? 10 * LONGEST_POLL_MS : LONGEST_POLL_MS
     const backoff = Math.min((lastRead - since) / 3, longest)
     const expected = since + Math.min(((this.perEpisode ?? 0) * inFlight) / 2, longest)
-    // Live turns that trickle into a large group share a read.
-    const shared = large && inFlight && inFlight < this.window ? latest(now, this.#drainedAt) + this.#readSize * 50 : 0
+    // Live turns that trickle into a large group share a read, unless something waits for it.
+    const shared = large && !urgent ? latest(now, this.#drainedAt) + Math.min(this.#readSize * 50, longest) : 0
     return Math.max(lastRead + 5 + backoff + (large ? this.#readSize / 5 : 0), expected, shared) - now
   }
 

@@ -85,7 +85,9 @@ function sendAnew({ memory, now }: Shift, destinationId: number, turnId: number)
 
 /** The next correction for a server that cannot delete. An undone turn that is still on its way waits for its fate. */
 export function nextCorrection(memory: Sqlite, routes: Route[], now: number): Outgoing | undefined {
-  for (const route of routes) {
+  const any =
+    "SELECT 1 FROM retraction WHERE reason != 'removed' UNION ALL SELECT 1 FROM episode WHERE state = 'queued' AND kind = 'undone'"
+  for (const route of memory.value(any) ? routes : []) {
     while (writeCorrection(memory, route, now));
     const id = memory.value<number>(
       `SELECT episode.id FROM episode JOIN session ON opencode_id = session

@@ -3,22 +3,25 @@ import { correctSpend, spend } from '../../memory/budget.ts'
 import { addEpisode, episodeById } from '../../memory/episodes.ts'
 import { dropEpisode, setEpisodeState } from '../../memory/outbox.ts'
 import { GraphitiError } from '../clients/error.ts'
-import { estimateTokens } from '../cost.ts'
+import { estimateEpisode } from '../cost.ts'
+import { contextSize } from '../destination.ts'
 import { nameEpisode } from '../episode-name.ts'
 import type { Outgoing } from './next.ts'
 import { blame } from './outcomes.ts'
 import { canRead, logEpisode, type Shift } from './shift.ts'
 
-export const costOf = ({ client }: Shift, body: string) => estimateTokens(client.kind, Buffer.byteLength(body))
+export const costOf = ({ client, memory }: Shift, { route, body }: Outgoing) =>
+  estimateEpisode(client, body, contextSize(memory, route.target))
 
 /** Records the episode and then sends it, so that a crash in between leaves a doubt to settle and never a copy. */
-export async function sendEpisode(shift: Shift, { route, episode: planned, body }: Outgoing): Promise<void> {
+export async function sendEpisode(shift: Shift, outgoing: Outgoing): Promise<void> {
+  const { route, episode: planned, body } = outgoing
   const { memory, client } = shift
   const { target } = route
   const triedBefore = 'id' in planned
   const episode = memory.transaction(() => {
+    const spendId = spend(memory, shift.now(), route.project.id, costOf(shift, outgoing))
     const id = triedBefore ? planned.id : addEpisode(memory, target.id, planned, 'sending')
-    const spendId = spend(memory, shift.now(), route.project.id, costOf(shift, body))
     memory.run('UPDATE episode SET sent_at = ?, spend_id = ? WHERE id = ?', shift.now(), spendId, id)
     memory.run('UPDATE destination SET kind = :kind WHERE id = :id AND kind IS NOT :kind', {
       kind: client.kind,

@@ -12,25 +12,25 @@ export interface Shift {
   memory: Sqlite
   client: GraphitiClient
   routes: Route[]
-  now(): number
+  now: () => number
   /** For what a server says, which may quote the text that it was given. */
-  redact(text: string): string
+  redact: (text: string) => string
 }
 
 /** The routes of the projects that are connected at this moment. */
 export function openRoutes(context: Context, server: string): Route[] {
   const { memory } = context
-  return listProjects(memory).flatMap((project) => {
-    const connection = context.connection(project)
-    if (!connection.connected) return []
-    const target = findTarget(memory, server, connection.group)
-    target.id ||= memory.run(
-      'INSERT INTO destination (server, group_id) VALUES (?, ?)',
-      server,
-      target.group,
-    ).lastInsertRowid
-    return [{ project, connection, target }]
-  })
+  const routes = memory.snapshot(() =>
+    listProjects(memory).flatMap((project) => {
+      const connection = context.connection(project)
+      return connection.connected ? [{ project, connection, target: findTarget(memory, server, connection.group) }] : []
+    }),
+  )
+  for (const route of routes.filter(({ target }) => !target.id)) {
+    memory.run('INSERT OR IGNORE INTO destination (server, group_id) VALUES (?, ?)', server, route.target.group)
+    route.target = findTarget(memory, server, route.target.group)
+  }
+  return routes
 }
 
 export const routeTo = (routes: Route[], destinationId: number) =>

@@ -5,6 +5,7 @@ CREATE TABLE destination (
   group_id TEXT NOT NULL,
   kind TEXT, -- NULL until the first contact
   readable INTEGER, -- whether its episodes can be read back; NULL until that is known
+  others INTEGER NOT NULL DEFAULT 0, -- episodes of other writers
   UNIQUE (server, group_id)
 ) STRICT;
 
