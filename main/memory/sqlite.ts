@@ -30,6 +30,8 @@ export class Sqlite {
       if (!statement) {
         statement = this.#db.prepare(sql)
         statement.setReturnArrays(asArrays)
+        // After a delete from the search index, the last row id is too large for a number, and `run` would throw.
+        statement.setReadBigInts(method === 'run')
         this.#statements.set(sql, statement)
       }
       return statement[method](...parameters)
@@ -59,7 +61,8 @@ export class Sqlite {
 
   run(sql: string, ...parameters: Parameters): { changes: number; lastInsertRowid: number } {
     this.onWrite?.()
-    return this.#execute('run', sql, parameters) as { changes: number; lastInsertRowid: number }
+    const result = this.#execute('run', sql, parameters) as { changes: bigint; lastInsertRowid: bigint }
+    return { changes: Number(result.changes), lastInsertRowid: Number(result.lastInsertRowid) }
   }
 
   exec(sql: string): void {
