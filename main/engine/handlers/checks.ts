@@ -29,7 +29,12 @@ export const handlers: Handlers<typeof checks> = {
     if (broken) return [{ name: 'Settings', result: 'failed', detail: broken.message, remedy: broken.remedy }]
     const config = context.config()
     await freshen(context)
-    const links = await Promise.all([checkOpenCode(config), checkGraphiti(context, config), checkRecall(context)])
+    const links = await Promise.all([
+      checkOpenCode(config),
+      checkGraphiti(context, config),
+      config.graphitiApi === 'builtin' ? checkLlm(config, await context.llmKey(), context.env) : [],
+      checkRecall(context),
+    ])
     const found = [
       { name: 'Settings', result: 'ok', detail: context.settingsFile } as const,
       ...checkEngine(context),
