@@ -1,7 +1,8 @@
 import type { Hit } from '../../shared/api/history.ts'
 import type { Scope } from '../../shared/api/usage.ts'
 import type { Context } from '../engine/context.ts'
-import { excerptOf, findMatches, PREVIEW_LENGTH } from '../memory/search-excerpt.ts'
+import { excerptOf, PREVIEW_LENGTH } from '../memory/search-excerpt.ts'
+import { findMatches, termsAmong } from '../memory/search-matches.ts'
 import { allWords } from '../memory/search-query.ts'
 import { stemsOf } from '../memory/search-stems.ts'
 import { partsOf } from '../memory/search-text.ts'
@@ -63,7 +64,7 @@ export async function scanStores(context: Context, scan: Scan): Promise<Hit[]> {
           scan.types.includes(part.type) ? [cleanText(textOf(part), redact)] : [],
         )
         const matches = findMatches(texts, terms)
-        const at = matches.findIndex((some) => new Set(some.map((match) => match.term)).size === terms.length)
+        const at = matches.findIndex((some) => termsAmong(some) === terms.length)
         if (at < 0) continue
         found.add(turn)
         const { opencodeId, title, directory } = session

@@ -4,7 +4,7 @@ import { UsageError, UserError } from '../../shared/errors.ts'
 import type { Context } from '../engine/context.ts'
 import { absolutePath, projectAt } from '../engine/locate.ts'
 import { findSession, type FoundSession } from '../memory/find-session.ts'
-import { listProjects, type Project, projectsBeneath } from '../memory/projects.ts'
+import { listProjects, locateProject, type Project, projectsBeneath } from '../memory/projects.ts'
 import type { SessionFilter } from '../memory/session-filter.ts'
 import { folderKey, isBeneath, spelling, statOf } from '../opencode/folders.ts'
 import { findStores, type StoreFile } from '../opencode/stores.ts'
@@ -15,8 +15,9 @@ export function filterOf(context: Context, scope: Scope): SessionFilter {
   if (since !== undefined && before !== undefined && since >= before) {
     throw new UsageError('The period is empty: since must be earlier than before.')
   }
+  const local = defaultProject(context, scope)
   return {
-    projectIds: project === undefined ? undefined : projectsNamed(context, project).map(({ id }) => id),
+    projectIds: (project === undefined ? local && [local] : projectsNamed(context, project))?.map(({ id }) => id),
     directories: directory === undefined ? undefined : directoriesIn(context, directory),
     session: session === undefined ? undefined : visibleSession(context, { session, db, channel }).opencodeId,
     sources: (db ?? channel) === undefined ? undefined : storesOf(context, scope).map(({ path }) => path),
@@ -26,6 +27,11 @@ export function filterOf(context: Context, scope: Scope): SessionFilter {
     since,
     before,
   }
+}
+
+export function defaultProject(context: Context, { here, project, directory, session }: Scope): Project | undefined {
+  if (here === undefined || (project ?? directory ?? session) !== undefined) return undefined
+  return locateProject(context.memory, absolutePath(here, context.env))
 }
 
 export function visibleSession(

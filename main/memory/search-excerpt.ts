@@ -1,112 +1,58 @@
 import type { Hit } from '../../shared/api/history.ts'
+import { beginningOf, findMatches, type Match, type Range, termsAmong } from './search-matches.ts'
 import type { Term } from './search-query.ts'
 import { stemsOf } from './search-stems.ts'
-import { partsOf, wordsOf } from './search-text.ts'
 
-export type Excerpt = Pick<Hit, 'preview' | 'highlights'>
-type Range = [start: number, end: number]
-interface Word {
-  text: string
-  start: number
-  end: number
-}
-export interface Match {
-  range: Range
-  /** Which of the query's terms it is. */
-  term: number
-}
+type Excerpt = Pick<Hit, 'preview' | 'highlights'>
 
-const RUN = /[a-zA-Z\d\u0080-\uffff]+/g
-const LEAD_IN = 40
 export const PREVIEW_LENGTH = 200
+const LEAD_IN = 40
+const MOST_GUESSES = 1000
 
-/** Finds the terms in each text as the index would, since it keeps no text to point into. */
-export function findMatches(texts: string[], terms: Term[]): Match[][] {
-  const asked = stemsOf(terms.flat().flatMap((phrase) => phrase.words))
-  // Stemming changes at most a stem's last two letters, so only words that begin alike need it.
-  const beginnings = [...asked.values()].map((stem) => stem.slice(0, Math.max(2, stem.length - 2)))
-  const readings = texts.map((text) => read(text, beginnings))
-  const stems = stemsOf(readings.flat(2).flatMap((word) => (word.text ? [word.text] : [])))
-
-  return readings.map((sequences) => {
-    const matches: Match[] = []
-    for (const [term, phrases] of terms.entries()) {
-      for (const { words, prefix } of phrases) {
-        const wanted = words.map((word) => asked.get(word)!)
-        const last = wanted.length - 1
-        for (const sequence of sequences) {
-          for (let at = 0; at + last < sequence.length; at++) {
-            const fits = wanted.every((stem, offset) => {
-              const found = stems.get(sequence[at + offset]!.text)
-              return prefix && offset === last ? found?.startsWith(stem) : found === stem
-            })
-            if (fits) matches.push({ term, range: [sequence[at]!.start, sequence[at + last]!.end] })
-          }
-        }
-      }
-    }
-    return matches.sort((one, other) => one.range[0] - other.range[0])
+/**
+ * Reading a text as the index does is slow, so a plain pattern first guesses the best place. The whole text is read
+ * only when that place turns out to have less than it seemed.
+ */
+export function excerptsOf(texts: string[], terms: Term[], length: number): Excerpt[] {
+  const stems = stemsOf(terms.flatMap(([typed]) => typed!.words))
+  const patterns = terms.map(([typed]) => {
+    const source = typed!.words.map((word) => beginningOf(stems.get(word)!)).join('.{0,12}?')
+    return new RegExp(source.replace(/^\w/, '\\b$&'), 'gi')
+  })
+  const places = texts.map((text) => likeliestPlace(text, patterns, length))
+  const found = findMatches(
+    places.map((place) => place.text),
+    terms,
+  )
+  return places.map((place, at) => {
+    const whole = texts[at]!
+    const good = place.text === whole || termsAmong(found[at]!) >= place.terms
+    return good ? excerptOf(place.text, found[at]!, length) : excerptOf(whole, findMatches([whole], terms)[0]!, length)
   })
 }
 
-/** The text as sequences of words: its own, and each identifier's parts. Words that cannot match are one blank. */
-function read(text: string, beginnings: string[]): Word[][] {
-  const main: Word[] = []
-  const sequences = [main]
-  const add = (sequence: Word[], word: Word) => {
-    if (beginnings.some((beginning) => word.text.startsWith(beginning))) sequence.push(word)
-    else if (sequence.at(-1)?.text) sequence.push({ ...word, text: '' })
-  }
-  for (const { 0: run, index } of text.matchAll(RUN)) {
-    if (/^.[a-z\d]*$/.test(run) && run < '\u0080') {
-      add(main, { text: run.toLowerCase(), start: index, end: index + run.length })
-      continue
-    }
-    for (const word of wordsIn(run, index)) {
-      add(main, word)
-      const parts = partsOf(text.slice(word.start, word.end))
-      if (parts.length < 2) continue
-      const singles: Word[] = []
-      const pairs: Word[] = []
-      let start = word.start
-      for (const [at, part] of parts.entries()) {
-        const pair = part + (parts[at + 1] ?? '')
-        add(singles, { text: wordsOf(part).join(''), start, end: start + part.length })
-        if (pair !== part) add(pairs, { text: wordsOf(pair).join(''), start, end: start + pair.length })
-        start += part.length
-      }
-      sequences.push(singles, pairs)
+function likeliestPlace(text: string, patterns: RegExp[], length: number): { text: string; terms: number } {
+  const guesses: Match[] = []
+  for (const [term, pattern] of patterns.entries()) {
+    let left = MOST_GUESSES
+    for (const { index } of text.matchAll(pattern)) {
+      guesses.push({ term, range: [index, index] })
+      if (!--left) break
     }
   }
-  return sequences.filter((sequence) => sequence.length)
-}
-
-/** Folding changes lengths, so a run that falls into several words is folded a letter at a time to place them. */
-function wordsIn(run: string, offset: number): Word[] {
-  if (/^[a-zA-Z\d]+$/.test(run)) return [{ text: run.toLowerCase(), start: offset, end: offset + run.length }]
-  const words: Word[] = []
-  let open: Word | undefined
-  for (const { 0: letter, index } of run.matchAll(/.[\u0300-\u036f]*/gsu)) {
-    const [start, end] = [offset + index, offset + index + letter.length]
-    // Between two probes, a letter that joins its neighbours gives one word, and a separator gives two.
-    const pieces = wordsOf(`0${letter}0`).join(' ').slice(1, -1).split(' ')
-    for (const [at, text] of pieces.entries()) {
-      if (at) open = undefined
-      if (!text) continue
-      if (open) Object.assign(open, { text: open.text + text, end })
-      else words.push((open = { text, start, end }))
-    }
-  }
-  return words
+  guesses.sort((one, other) => one.range[0] - other.range[0])
+  const { start, terms } = densest(guesses, length)
+  if (!terms) return { text, terms }
+  const [from, to] = [Math.max(0, start - length), start + 2 * length]
+  return { text: `${from ? '…' : ''}${text.slice(from, to)}${to < text.length ? '…' : ''}`, terms }
 }
 
 /** About `length` characters on one line, from the place that shows the most terms. */
 export function excerptOf(text: string, matches: Match[], length: number): Excerpt {
-  const first = densest(matches, length - LEAD_IN)?.[0] ?? 0
+  const first = densest(matches, length).start
   let start = Math.max(0, Math.min(first - LEAD_IN, text.length - length))
   let end = Math.min(text.length, start + length)
-  if (start) start += text.slice(start, first).search(/(?<=\s)/) + 1 || 1
-  if (start) start--
+  if (start) start += Math.max(0, text.slice(start, first).search(/(?<=\s)/))
   if (end < text.length) end -= /\s\S{0,20}$/.exec(text.slice(first, end))?.[0].length ?? 0
 
   let preview = start ? '…' : ''
@@ -127,15 +73,15 @@ export function excerptOf(text: string, matches: Match[], length: number): Excer
   return { preview: preview.trimEnd().toWellFormed() + (end < text.length ? '…' : ''), highlights }
 }
 
-function densest(matches: Match[], span: number): Range | undefined {
-  let best: Range | undefined
-  let most = 0
-  for (const [at, { range }] of matches.entries()) {
-    const terms = new Set<number>()
-    for (let next = at; matches[next] && matches[next]!.range[0] < range[0] + span; next++) {
-      terms.add(matches[next]!.term)
-    }
-    if (terms.size > most) [best, most] = [range, terms.size]
+/** Where a stretch begins that has the most terms in it, and how many. */
+function densest(matches: Match[], length: number): { start: number; terms: number } {
+  const possible = termsAmong(matches)
+  let best = { start: 0, terms: 0 }
+  for (let at = 0, end = 0; at < matches.length && best.terms < possible; at++) {
+    const [start] = matches[at]!.range
+    while (end < matches.length && (end <= at || matches[end]!.range[0] < start + length - LEAD_IN)) end++
+    const terms = termsAmong(matches.slice(at, end))
+    if (terms > best.terms) best = { start, terms }
   }
   return best
 }

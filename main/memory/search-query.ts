@@ -26,12 +26,12 @@ const QUESTION_WORDS = new Set(
 )
 const MOST_QUESTION_TERMS = 48
 
-/** Every term must match. The last is a prefix unless a space or a closing quote says that it is complete. */
+/** Every term must match. The last is a prefix unless a space or a sign after it says that it is complete. */
 export function allWords(query: string): Term[] {
   return [...query.matchAll(PIECE)].flatMap((piece) => {
     const [whole, quoted, closed] = piece
     const term = spellings(quoted ?? whole)
-    const open = piece.index + whole.length === query.length && !closed && !/[\s.,;:!?)]$/.test(whole)
+    const open = piece.index + whole.length === query.length && !closed && /[a-zA-Z\d\u0080-\uffff]$/.test(whole)
     if (!term.length) return []
     return [open || whole.endsWith('*') ? term.flatMap(continuations) : term]
   })

@@ -1,6 +1,6 @@
 /** How text becomes words. The index, the query and the excerpts all go through here, so they cannot disagree. */
 
-const NOT_ASCII = /[\u0080-\uffff]+/g
+const NOT_ASCII = /[\u0080-\uffff][\u0080-\uffff ]*/g
 /** Latin, Greek and Cyrillic accents, Hebrew and Arabic vowel points, soft hyphens and variation selectors. */
 const ACCENTS = /[\u0300-\u036f]|[\u0591-\u05bd\u064b-\u0652]|\u00ad|[\ufe00-\ufe0f]/g
 /** Accented letters that Unicode does not take apart. */

@@ -1,6 +1,6 @@
 import type { Hit } from '../../shared/api/history.ts'
 import type { Step } from '../../shared/turn.ts'
-import { excerptOf, findMatches, PREVIEW_LENGTH } from './search-excerpt.ts'
+import { excerptsOf, PREVIEW_LENGTH } from './search-excerpt.ts'
 import { type Column, columnOf, textOf } from './search-index.ts'
 import { allWords, anyWords, expressionOf } from './search-query.ts'
 import { type SessionFilter, sessionCondition } from './session-filter.ts'
@@ -64,11 +64,9 @@ export function search(memory: Sqlite, options: SearchOptions): Found[] {
     }
     return held.slice(offset, wanted).map(({ holder, turnId }) => describe(memory, holder, turnId, options))
   })
-  const matches = findMatches(
-    hits.map(({ text }) => text),
-    terms,
-  )
-  return hits.map(({ text, ...hit }, at) => ({ ...hit, ...excerptOf(text, matches[at]!, excerptLength) }))
+  const texts = hits.map(({ text }) => text)
+  const excerpts = excerptsOf(texts, terms, excerptLength)
+  return hits.map(({ text: _text, ...hit }, at) => ({ ...hit, ...excerpts[at]! }))
 }
 
 function rankTitles(memory: Sqlite, expression: string, options: SearchOptions, most: number): Candidate[] {

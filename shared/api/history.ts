@@ -129,8 +129,6 @@ const ofSession = {
 export const history = {
   dbs: takes(store).returns<StoreInfo[]>(),
   historyProjects: takes({ ...scope, offset, limit: limit(1_000_000) }).returns<ProjectSummary[]>(),
-  /** The folder itself if it belongs to a project that has history. */
-  projectHere: takes({ directory }).returns<string | null>(),
   /** Without `project` it searches everything. The last word is a prefix, unless a space follows it. */
   search: takes({
     query: z.string().check(z.maxLength(2000, 'must be at most 2,000 characters')),

@@ -43,6 +43,8 @@ export const USAGE_GROUPINGS = ['day', 'hour', 'model', 'project', 'tool', 'sess
 export const scope = {
   /** A project's name, or any of its folders. */
   project: z.optional(directory),
+  /** The folder of the caller. Its project, if it has one, is the scope when nothing else names a place. */
+  here: z.optional(directory),
   /** Sessions that ran in this folder or beneath it. */
   directory: z.optional(directory),
   session: z.optional(session),

@@ -31,6 +31,7 @@ test('search covers the current project, or everything outside one', async () =>
   expect(await found(shop)).toEqual([shop])
   expect(await found(shop, '--all')).toEqual([blog, shop])
   expect(await found(home.path)).toEqual([blog, shop])
+  expect(await cliJson(home, ['search', '--quokka'])).toHaveLength(2)
   const miss = await runCli(home, ['search', 'wombat'], { cwd: shop })
   expect(miss).toMatchObject({ code: 0, stdout: '', stderr: expect.stringContaining('--all') })
 })
@@ -86,6 +87,7 @@ test.for([
   [['sessions', '--limit', '0'], 'limit'],
   [['usage', '--by', 'moon'], 'day, hour'],
   [['usage', '--since', '1d', '--before', '2d'], 'earlier'],
+  [['search', 'quokka', '--jsno'], 'no option --jsno'],
   [['inspect'], 'Name a session'],
 ])('%j is a wrong call', async ([args, cause]) => {
   expect(await runCli(testHome(), args)).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining(cause) })

@@ -44,6 +44,7 @@ describe('what a query finds', () => {
     ['only some of the words', 'the retry', 'retry budget'],
     ['Chinese characters that stand apart', '修了复', '修复'],
     ['a longer word, once the word is complete', 'runtime', 'run '],
+    ['every word with a c, for c++', 'a cat', 'c++'],
     ['a word that only shares the start of a stem', 'usage of a user', 'using'],
     ['Japanese that differs in voicing', 'バス', 'パス'],
   ])('not %s', async ([, text, query]) => {

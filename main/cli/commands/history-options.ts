@@ -57,10 +57,15 @@ export function inputOf<Options extends OutputOptions & { all?: boolean }>(optio
   return input
 }
 
-/** The project of the working directory, unless the options choose otherwise or there is none. */
-export async function defaultProject(cli: Cli, options: ListOptions): Promise<string | undefined> {
-  if (options.all || options.project || options.directory || options.session) return options.project
-  return (await cli.call('projectHere', { directory: process.cwd() })) ?? undefined
+/** As `inputOf`, but within the project of the working directory unless `--all` is given. */
+export function inputHere<Options extends ListOptions>(options: Options) {
+  return { ...inputOf(options), here: options.all ? undefined : process.cwd() }
+}
+
+/** Says where nothing was found, if that was only the default place. */
+export async function nothingFound(cli: Cli, what: string, scope: Scope): Promise<string> {
+  const project = (await import('../../history/scope.ts')).defaultProject(cli.context(), scope)
+  return project ? `No ${what} in ${project.directory}. Add --all for every project.` : `No ${what}.`
 }
 
 /**

@@ -43,7 +43,7 @@ export const dollars = (amount: number) => `$${amount.toFixed(amount && amount <
 export const estimateText = ({ estimate, unpriced }: UsageFigures) =>
   estimate === null ? (unpriced.length ? 'unpriced' : '-') : dollars(estimate) + (unpriced.length ? '+' : '')
 
-const oneLine = (text: string) => plain(text).replace(/\s+/g, ' ')
+const oneLine = (text: string) => plain(text).replace(/[\n\t]/g, ' ')
 const indented = (text: string) => plain(text).trimEnd().replace(/^/gm, '  ')
 const styled = (code: string, text: string) =>
   process.stdout.isTTY && process.stdout.hasColors() ? `\x1b[${code}m${text}\x1b[0m` : text
@@ -67,8 +67,11 @@ function markedTitle({ title, parent, archived, deleted }: SessionSummary): stri
   return `${deleted ? '[deleted] ' : ''}${archived ? '[archived] ' : ''}${parent ? '[subagent] ' : ''}${title}`
 }
 
+/** A narrow terminal gets only an id's time and counter, which name it as well as the whole. */
+export const shortId = (id: string) => (process.stdout.columns < 120 ? id.slice(0, 16) : id)
+
 export const SESSION_COLUMNS: Column<SessionSummary>[] = [
-  { title: 'Session', value: (session) => session.id },
+  { title: 'Session', value: (session) => shortId(session.id) },
   { title: 'Updated', value: (session) => clock(session.updated) },
   { title: 'Turns', value: (session) => session.turns, align: 'right' },
   { title: 'Project', value: (session) => session.project, shrink: true },

@@ -6,7 +6,7 @@ import { messageOf, UsageError, UserError } from '../../../shared/errors.ts'
 import type { Cli } from '../cli.ts'
 import { clock, plain, table } from '../table.ts'
 import { inputOf, type OutputOptions, withFormats, withPaging, withPeriod, withStore } from './history-options.ts'
-import { inspectionText, partsText, printRows, SESSION_COLUMNS } from './history-output.ts'
+import { inspectionText, partsText, printRows, SESSION_COLUMNS, shortId } from './history-output.ts'
 
 type Options<Name extends 'messages' | 'parts' | 'inspect' | 'resumeSession'> = OutputOptions & Partial<Input<Name>>
 
@@ -32,7 +32,7 @@ export function registerSessionCommands(command: (usage: string, description: st
       const text = () =>
         table(
           [
-            { title: 'Message', value: (message) => message.id },
+            { title: 'Message', value: (message) => shortId(message.id) },
             { title: 'Time', value: (message) => clock(message.time) },
             { title: 'Role', value: (message) => message.role },
             {

@@ -6,9 +6,10 @@ import { UsageError } from '../../../shared/errors.ts'
 import type { Cli } from '../cli.ts'
 import { clock, table } from '../table.ts'
 import {
-  defaultProject,
+  inputHere,
   inputOf,
   type ListOptions,
+  nothingFound,
   openStoreOption,
   withFormats,
   withPaging,
@@ -26,12 +27,12 @@ export function register(program: Command, cli: Cli): void {
       .command(usage)
       .description(description)
       .hook('preAction', (called) => openStoreOption(cli, called.opts()))
-  const elsewhere = (project?: string, typed?: string) =>
-    project === typed ? '' : ` in ${project}. Add --all for every project`
 
   withFormats(
     withPaging(withScope(command('search <query...>', 'search the history, by default of this project')), '20'),
   )
+    // A query may start with a dash, as `->` and `--force` do.
+    .allowUnknownOption()
     .option('--tools', 'also scan tool output and reasoning, in the stores themselves')
     .option('--any-word', 'rank by any of the words, for a question in plain language')
     .addOption(new Option('--role <role>', 'only what the user, or the assistant, wrote').choices(ROLES))
@@ -39,9 +40,11 @@ export function register(program: Command, cli: Cli): void {
     .action(async (words: string[], options: SearchOptions) => {
       const query = words.join(' ')
       if (!query.trim()) throw new UsageError('Say what to search for.')
-      const project = await defaultProject(cli, options)
-      const hits = await cli.call('search', { ...inputOf(options), project, query })
-      await printRows(cli, options, hits, () => hitsText(hits), `No matches${elsewhere(project, options.project)}.`)
+      const option = words.length > 1 && words.find((word) => /^--[a-z]\S*$/.test(word) && !program.args.includes('--'))
+      if (option) throw new UsageError(`There is no option ${option}. To search for it, put the whole query in quotes.`)
+      const input = inputHere(options)
+      const hits = await cli.call('search', { ...input, query })
+      await printRows(cli, options, hits, () => hitsText(hits), await nothingFound(cli, 'matches', input))
     })
 
   withFormats(withStore(command('dbs', "list OpenCode's stores"))).action(async (options: ListOptions) => {
@@ -81,10 +84,10 @@ export function register(program: Command, cli: Cli): void {
   withFormats(withPaging(withScope(command('sessions', 'list sessions, by default of this project')), '50'))
     .addOption(new Option('--sort <order>', 'newest or largest first (default: updated)').choices(SESSION_ORDERS))
     .action(async (options: ListOptions<Pick<Input<'sessions'>, 'sort'>>) => {
-      const project = await defaultProject(cli, options)
-      const sessions = await cli.call('sessions', { ...inputOf(options), project })
+      const input = inputHere(options)
+      const sessions = await cli.call('sessions', input)
       const text = () => table(SESSION_COLUMNS, sessions)
-      await printRows(cli, options, sessions, text, `No sessions${elsewhere(project, options.project)}.`)
+      await printRows(cli, options, sessions, text, await nothingFound(cli, 'sessions', input))
     })
 
   registerSessionCommands(command, cli)

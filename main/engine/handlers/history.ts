@@ -28,9 +28,6 @@ export const handlers: Handlers<typeof history> = {
   historyProjects: (context, { offset, limit, ...scope }) =>
     summarizeProjects(context.memory, filterOf(context, scope)).slice(offset, offset + limit),
 
-  projectHere: (context, { directory }) =>
-    locateProject(context.memory, absolutePath(directory, context.env)) ? directory : null,
-
   async search(context, { query, role, type, tools, anyWord, offset, limit, ...scope }) {
     const filter = filterOf(context, scope)
     const fields = FIELDS[role ?? 'any']!.filter((field) => FIELDS[type ?? 'any']!.includes(field))
