@@ -30,7 +30,7 @@ interface Request {
 export interface Reply {
   status: number
   headers: IncomingHttpHeaders
-  text: string
+  body: Buffer<ArrayBuffer>
 }
 
 /**
@@ -53,8 +53,8 @@ export async function exchange(server: Server, path: string, request: Request = 
     const incoming = await new Promise<IncomingMessage>((resolve, reject) => {
       outgoing.on('response', resolve).on('error', reject).end(body)
     })
-    const text = await readWithin(server, incoming, limits.megabytes)
-    return { status: incoming.statusCode ?? 0, headers: incoming.headers, text }
+    const received = await readWithin(server, incoming, limits.megabytes)
+    return { status: incoming.statusCode ?? 0, headers: incoming.headers, body: received }
   } catch (error) {
     server.signal?.throwIfAborted()
     if (error instanceof GraphitiError) throw error
@@ -76,7 +76,7 @@ function authorization({ key }: Server): OutgoingHttpHeaders {
   return { authorization: `Bearer ${key.replace(/^bearer +/i, '')}` }
 }
 
-async function readWithin(server: Server, incoming: IncomingMessage, megabytes: number): Promise<string> {
+async function readWithin(server: Server, incoming: IncomingMessage, megabytes: number): Promise<Reply['body']> {
   const chunks: Buffer[] = []
   let size = 0
   for await (const chunk of incoming as AsyncIterable<Buffer>) {
@@ -87,7 +87,7 @@ async function readWithin(server: Server, incoming: IncomingMessage, megabytes: 
     }
     chunks.push(chunk)
   }
-  return Buffer.concat(chunks).toString()
+  return Buffer.concat(chunks)
 }
 
 export const succeeded = (reply: Reply) => reply.status >= 200 && reply.status < 300
@@ -96,7 +96,7 @@ export const isWebPage = (reply: Reply) => /html/i.test(reply.headers['content-t
 /** The reply's JSON, if it has this shape. */
 export function jsonAs<Shape extends z.ZodMiniType>(shape: Shape, reply: Reply): z.output<Shape> | undefined {
   try {
-    return shape.safeParse(JSON.parse(reply.text)).data
+    return shape.safeParse(JSON.parse(reply.body.toString())).data
   } catch {
     return undefined
   }

@@ -42,13 +42,13 @@ function boundedFetch(server: Server): FetchLike {
     const reply = await exchange(server, '/mcp', { method: init.method, headers, body, limits })
     if (reply.status === 404 && headers['mcp-session-id']) throw new SessionLost(server.url)
     // The SDK would wait out its timeout on a stream that has ended without an answer.
-    const unanswered = reply.status === 200 && body && !reply.text.includes('"jsonrpc"')
+    const unanswered = reply.status === 200 && body && !reply.body.includes('"jsonrpc"')
     if (!succeeded(reply) || isWebPage(reply) || unanswered) throw replyError(server, reply)
     const passedOn = ['content-type', 'mcp-session-id'].flatMap((name): [string, string][] => {
       const value = reply.headers[name]
       return typeof value === 'string' ? [[name, value]] : []
     })
-    return new Response(reply.text || null, { status: reply.status, headers: passedOn })
+    return new Response(reply.body.length ? reply.body : null, { status: reply.status, headers: passedOn })
   }
 }
 

@@ -16,7 +16,8 @@ export function wrapperClient(server: Server): GraphitiClient {
     keepsTime: false,
     async send(episode) {
       const reply = await exchange(server, '/v1/episodes', { ...jsonBody(episodeFields(episode)), limits: EXTRACTING })
-      if (!succeeded(reply) || (isWebPage(reply) && /^\s*</.test(reply.text))) throw replyError(server, reply)
+      if (!succeeded(reply) || (isWebPage(reply) && /^\s*</.test(reply.body.toString())))
+        throw replyError(server, reply)
     },
     find: unreadable,
     list: unreadable,
