@@ -38,7 +38,8 @@ export function Form({ heading, children, submit, buttons }: FormProps) {
       {heading}
       <div className="form-body stack">{children}</div>
       {error && <Notice tone="danger">{error}</Notice>}
-      <div className="form-buttons row">
+      {/* The second half of a double click would land on the next step, and agree to it unread. */}
+      <div className="row" onClickCapture={(event) => event.detail > 1 && event.preventDefault()}>
         {buttons}
         {submit && <Button look="primary" {...submit} submit pending={action.pending} />}
       </div>

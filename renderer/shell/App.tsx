@@ -1,3 +1,4 @@
+import { useState } from 'react'
 import { useQuery } from '../api/use-query.ts'
 import { Boundary } from '../components/Boundary.tsx'
 import { Button } from '../components/Button.tsx'
@@ -8,7 +9,7 @@ import { Toast } from '../components/Toast.tsx'
 import { route } from '../lib/route.ts'
 import { useStore } from '../lib/store.ts'
 import { Popover } from '../screens/popover/Popover.tsx'
-import { StatusContext } from '../status/context.ts'
+import { StatusContext, useStatus } from '../status/context.ts'
 import { Window } from './Window.tsx'
 
 const FirstRun = lazily(async () => (await import('../screens/first-run/FirstRun.tsx')).FirstRun)
@@ -18,6 +19,13 @@ const crashed = (
     The window ran into a fault. Capturing and sending go on.
   </Notice>
 )
+
+function Main() {
+  const { firstRun } = useStatus()
+  // Decided once, since the status calls it over as soon as a project is connected, with steps still to go.
+  const [settingUp, setSettingUp] = useState(firstRun)
+  return settingUp ? <FirstRun onFinished={() => setSettingUp(false)} /> : <Window />
+}
 
 export function App() {
   const status = useQuery('status', {})
@@ -32,7 +40,7 @@ export function App() {
       <Loaded query={status}>
         {(data) => (
           <StatusContext value={data}>
-            {inPopover ? <Popover /> : data.firstRun ? <FirstRun /> : <Window />}
+            {inPopover ? <Popover /> : <Main />}
             <OpenDialog />
           </StatusContext>
         )}

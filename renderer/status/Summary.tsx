@@ -33,7 +33,7 @@ export function Summary() {
         ) : (
           <small>
             {totals.sessions
-              ? `${count(totals.turns, 'turn')} from ${count(totals.sessions, 'session')} remembered`
+              ? `${count(totals.turns, 'turn')} from ${count(totals.sessions, 'session')}`
               : 'No OpenCode session yet'}
           </small>
         )}

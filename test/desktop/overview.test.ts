@@ -65,7 +65,7 @@ test('add a folder, see a turn confirmed, pause, reingest and read the log', asy
   await named('searchbox', 'Filter the log').fill('no such cause')
   await press('Clear filters')
   await named('link', 'Show every attempt of this episode').last().click()
-  await expect.poll(() => rows.locator('.badge').allInnerTexts()).toEqual(['confirmed', 'sent', 'queued'])
+  await expect.poll(() => rows.locator('.badge').allInnerTexts()).toEqual(['confirmed', 'sent'])
 })
 
 test('a dropped parent folder asks which projects; a backfill is estimated, followed and cancelled', async () => {

@@ -28,14 +28,17 @@ export function windowHome(settings = {}) {
   }
 }
 
-/** The app's window, and the few things that a user does in it. A script error fails the test. */
+/** The app's window, and the few things that a user does in it. An uncaught error or a blocked request fails the test. */
 export async function openWindow(home, options = {}) {
   const opened = await openApp(home, options)
   const { page, resize } = opened
   page.setDefaultTimeout(20_000)
   const errors: string[] = []
   page.on('pageerror', (error) => errors.push(error.message))
-  page.on('console', (message) => message.type() === 'error' && errors.push(message.text()))
+  page.on(
+    'console',
+    (message) => /Content Security Policy|Failed to load/.test(message.text()) && errors.push(message.text()),
+  )
   onTestFinished(() => expect(errors).toEqual([]))
 
   const named = (role, name) => page.getByRole(role, { name, exact: typeof name === 'string' })

@@ -18,18 +18,17 @@ import { Welcome } from './Welcome.tsx'
 const STEPS = ['welcome', 'destination', 'projects', 'preview', 'backfill', 'finish'] as const
 type StepName = (typeof STEPS)[number]
 
-const finish = () => call('finishFirstRun', {})
-
-export function FirstRun() {
+export function FirstRun({ onFinished }: { onFinished: () => void }) {
+  const finish = () => call('finishFirstRun', {}).then(onFinished)
   const settings = useQuery('settings', {})
   return (
     <main className="first-run">
-      <Loaded query={settings}>{(view) => <Steps view={view} />}</Loaded>
+      <Loaded query={settings}>{(view) => <Steps view={view} finish={finish} />}</Loaded>
     </main>
   )
 }
 
-function Steps({ view }: { view: SettingsView }) {
+function Steps({ view, finish }: { view: SettingsView; finish: () => Promise<void> }) {
   const draft = useDraft(view)
   const projects = useStatus().projects.filter(({ connection }) => connection !== 'excluded')
   const [trail, setTrail] = useState<StepName[]>(['welcome'])
