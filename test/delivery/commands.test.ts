@@ -6,6 +6,7 @@ import { cliJson, runCli, startCli } from '../support/cli.ts'
 import { serveGraphiti, serveStranger } from '../support/fake-graphiti.ts'
 import { testHome } from '../support/home.ts'
 import { testStore } from '../support/store.ts'
+import { prompts as promptsIn } from './rig.ts'
 
 const SHOP = '/home/dev/code/shop'
 const JUNE = Date.UTC(2025, 5, 15)
@@ -18,7 +19,7 @@ async function setUp(options = {}, variables = {}) {
       .stored()
       .filter(parseEpisode)
       .map(({ body }) => ({ body: body.replace('(system): ', '') }))
-  const prompts = () => episodes().flatMap(({ body }) => body.match(/(?<=^user: ).*/gm))
+  const prompts = () => promptsIn(episodes())
   return { graphiti, home, store: testStore(home), episodes, prompts, run: (...args) => runCli(home, args) }
 }
 

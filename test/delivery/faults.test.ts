@@ -56,6 +56,7 @@ test.each(KINDS)('on %s, a slow job is waited for and not sent again', async (ki
   rig.turn(session, 'Slow.')
   expect(await rig.run()).toBe(true)
   expect(rig.received()).toHaveLength(1)
+  expect(rig.markers().length).toBeLessThan(20)
 })
 
 test.each(KINDS)(
@@ -151,7 +152,7 @@ describe('where nothing can be read back', () => {
       expect(rig.report.destination.confirms).toBe(false)
       expect(rig.problems()).toEqual(['graphiti.unconfirmed'])
       expect(outstanding(rig.context, [project, other])).toEqual({ waiting: 0, parked: 0, blocked: null })
-      expect(rig.markers().length).toBeLessThan(9)
+      expect(rig.markers().length).toBeLessThan(11)
     },
   )
 

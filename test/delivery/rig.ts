@@ -21,10 +21,12 @@ export const DAY = 24 * HOUR
 const MORNING = new Date(2027, 2, 10, 8).getTime()
 
 /** Puts the test on a clock that moves only when a rig moves it. */
-export function useVirtualTime() {
+export function startVirtualTime() {
   vi.useFakeTimers({ toFake: ['Date'], now: MORNING })
   onTestFinished(() => void vi.useRealTimers())
 }
+
+export const prompts = (episodes) => episodes.flatMap(({ body }) => body.match(/(?<=^user: ).*/gm))
 
 export const pass = (ms) => vi.setSystemTime(Date.now() + ms)
 
@@ -189,7 +191,7 @@ export class Rig {
 
 /** A rig with one connected project and a session in it. */
 export function testRig({ kind = 'rest', release = 'current', ...saved } = {}) {
-  useVirtualTime()
+  startVirtualTime()
   const fake = fakeGraphiti({ kind, release, jobMs: null })
   const rig = new Rig({ fake, ...(kind === 'builtin' && { graphitiApi: kind }), ...saved })
   const project = rig.project('shop')

@@ -2,7 +2,7 @@ import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { turnStates } from '../../main/graphiti/report.ts'
 import { fakeGraphiti } from '../support/fake-graphiti.ts'
-import { DAY, MINUTE, pass, Rig, useVirtualTime } from './rig.ts'
+import { DAY, MINUTE, pass, Rig, startVirtualTime } from './rig.ts'
 
 const SCHEDULES = Number(process.env.SCHEDULES ?? 1000)
 const SEED = Number(process.env.SEED ?? 20_270_102)
@@ -16,7 +16,8 @@ const FAULTS = {
     fake.fails = () => ((fake.fails = before), true)
   },
   'dead worker': ({ fake }) => {
-    if (fake.kind !== 'builtin') (fake.restart(), (fake.workerDead = true))
+    fake.restart()
+    fake.workerDead = fake.kind !== 'builtin'
   },
   'server restart': ({ fake }) => fake.restart(),
   'server down': (rig) => (rig.down = !rig.down),
@@ -34,19 +35,21 @@ const event = fc.record({
 async function simulate(kind, events) {
   const fake = fakeGraphiti({ kind, jobMs: null, fails: ({ body }) => body.includes('POISON') })
   const rig = new Rig({ fake, ...(kind === 'builtin' && { graphitiApi: kind }) })
-  rig.tick = 20_000
+  rig.tick = 30_000
   const projects = ['a', 'b'].map((name) => rig.project(name, { connectedAt: 1 }))
   const sessions = [0, 0, 1].map((at, index) => rig.session(projects[at], `ses_${index}`))
   const turns = []
   for (const [at, { what, amount, steps }] of [{ what: 'turn', amount: 0, steps: 0 }, ...events].entries()) {
     if (what in FAULTS) FAULTS[what](rig, amount)
     else {
-      const marks = what === 'long turn' ? [`<${at}a>`, `<${at}b>`, `<${at}c>`] : [`<${at}>`]
-      const text = marks.join(' word'.repeat(1000)) + (what === 'bad turn' ? ' POISON' : '')
+      // Every word is unique, so that any part that is missing or doubled shows.
+      const words = Array.from({ length: what === 'long turn' ? 40 : 2 }, (_, index) => `<${at}.${index}>`)
+      const [answer, ...rest] = words
+      const text = rest.join(`${'x'.repeat(250)} `) + (what === 'bad turn' ? ' POISON' : '')
       const { fuse } = rig.memory
       rig.memory.fuse = Infinity
       const session = sessions[amount % 3]
-      turns.push({ marks, session, bad: what === 'bad turn', turn: rig.turn(session, text) })
+      turns.push({ words, session, bad: what === 'bad turn', turn: rig.turn(session, text, { answer }) })
       rig.memory.fuse = fuse
     }
     for (let step = 0; step < steps; step++) await rig.step()
@@ -61,9 +64,13 @@ async function simulate(kind, events) {
   }
 
   let parked = 0
-  for (const { marks, session, turn, bad } of turns) {
+  const graph = rig
+    .stored()
+    .map(({ body }) => body)
+    .join()
+  for (const { words, session, turn, bad } of turns) {
     const [state] = turnStates(rig.context, session.project, [turn])
-    const copies = marks.map(rig.copies)
+    const copies = words.map((word) => graph.split(word).length - 1)
     expect(state).toMatch(bad ? /parked/ : /confirmed|parked/)
     expect(Math.max(...copies), 'doubled').toBeLessThan(2)
     expect(Math.min(...copies), 'confirmed exactly if stored').toBe(state === 'confirmed' ? 1 : 0)
@@ -83,7 +90,7 @@ test(
   `${SCHEDULES} fault schedules end with each turn stored once or visibly parked`,
   { timeout: 600_000 },
   async () => {
-    useVirtualTime()
+    startVirtualTime()
     const total = { good: 0, parked: 0 }
     const schedule = fc.array(event, { minLength: 3, maxLength: 12 })
     await fc.assert(
@@ -102,7 +109,7 @@ test(
 test.each(['rest', 'mcp', 'builtin'])(
   'a crash at every write and request of a delivery to %s doubles and loses nothing',
   async (kind) => {
-    useVirtualTime()
+    startVirtualTime()
     for (let amount = 0; amount < 90; amount++) {
       const events = [
         { what: 'lost reply', amount: 0, steps: 0 },

@@ -1,5 +1,5 @@
 import { messageOf } from '../../../shared/errors.ts'
-import type { Context } from '../../engine/context.ts'
+
 import { serverOf } from '../../engine/runs.ts'
 import { episodesInFlight } from '../../memory/episodes.ts'
 import { backfilledNote, retryNote } from '../../memory/outbox.ts'

@@ -106,9 +106,14 @@ export class Errands {
       return 0
     }
     const doubted = verdict === 'doubtful'
+    if (verdict !== 'waiting') {
+      this.pace.noteProgress(shift.now())
+      clearProblem(memory, STALLED)
+    }
     const { waited, patience, interval } = this.pace.markerWait(shift, marker)
-    if (!doubted && waited >= patience) raiseProblem(memory, stalledProblem(marker.silentSince))
-    if (doubted || waited >= (this.eager ? patience : interval)) {
+    const overdue = waited >= (this.eager ? patience : interval)
+    if (overdue) raiseProblem(memory, stalledProblem(marker.silentSince))
+    if (doubted || overdue) {
       await this.#probe(
         shift,
         routeTo(shift.routes, marker.destinationId)!,

@@ -28,11 +28,16 @@ export interface Marker {
   behind: number
   /** How many before it were stored and still proved nothing. */
   doubts: number
+  /** The last few before it that have not shown yet. One that does shows that the server is only slow. */
+  ahead: { name: string; time: number }[]
 }
 
 /** The marker that is awaited. No episode is sent meanwhile. */
 export const markerNote = note<Marker>('marker')
 const MARKER_BODY = 'user: ok'
+const DOUBTS_BEFORE_UNLISTED = 2
+/** A probe costs more and leaves a fact, so where the listing has worked it is sent only after this many markers. */
+const PLAIN_MARKERS = 4
 const SCRATCH_GROUP = 'opencode_memory_markers'
 
 export const markerCost = ({ client, now }: Shift) => estimateEpisode(client, probeBody(now()))
@@ -54,10 +59,11 @@ export async function sendMarker(
     // Neo4j hides what is dated in the future, so the marker must not show before the episodes can.
     time: Math.max(now, ...flight.map(({ time }) => time + 1)),
     sentAt: now,
-    probe: client.reads === 'group' && (target.readable !== 1 || (last?.earlier ?? 0) > 0 || doubted),
+    probe: client.reads === 'group' && (target.readable !== 1 || (last?.earlier ?? 0) + 1 >= PLAIN_MARKERS || doubted),
     earlier: last ? last.earlier + Number(!doubted) : 0,
     silentSince: last?.silentSince ?? flight[0]?.sentAt ?? now,
     behind: doubted ? 0 : (last?.behind ?? behind),
+    ahead: last && !doubted ? [...last.ahead, { name: last.name, time: last.time }].slice(-8) : [],
     doubts: (last?.doubts ?? 0) + Number(doubted),
   }
   const body = marker.probe ? probeBody(marker.time) : MARKER_BODY
@@ -89,11 +95,12 @@ export async function sendMarker(
 }
 
 /**
+ * - `moving`: an earlier marker has shown, and this one is still awaited.
  * - `passed`: what is `missing` is lost.
  * - `doubtful`: the marker is stored, but the listing cannot be trusted. The next may settle it.
  * - `unlisted`: the server stores but cannot list this group, so the fate of what is missing stays unknown.
  */
-type Verdict = 'waiting' | 'passed' | 'doubtful' | 'unlisted'
+type Verdict = 'waiting' | 'moving' | 'passed' | 'doubtful' | 'unlisted'
 
 export async function checkMarker(
   shift: Shift,
@@ -101,23 +108,26 @@ export async function checkMarker(
   flight: EpisodeRecord[],
 ): Promise<{ missing: Missing[]; verdict: Verdict }> {
   const { memory, client } = shift
+  const all = [...marker.ahead, marker].map(({ name, time }) => ({ name, time, destinationId: marker.destinationId }))
   if (client.queue === 'server') {
     // Before the episodes: the other way round, one could be stored between the two reads and look lost.
-    const { stored } = await client.find(SCRATCH_GROUP, [marker])
+    const { stored } = await client.find(SCRATCH_GROUP, all)
     return { missing: (await readBack(shift, flight)).missing, verdict: stored.length ? 'passed' : 'waiting' }
   }
 
   const { target } = routeTo(shift.routes, marker.destinationId)!
-  let read = await readBack(shift, flight, marker)
-  if (!read.markerSeen) {
-    if (!marker.probe || !(await client.findsProbe(target.group, marker.time))) return { ...read, verdict: 'waiting' }
+  let read = await readBack(shift, flight, all)
+  if (!read.seen.includes(marker.name)) {
+    const found = marker.probe && (await client.findsProbe(target.group, marker.time))
+    if (!found) return { missing: read.missing, verdict: catchUpWith(shift, marker, read.seen) }
     read = await readBack(
       shift,
       read.missing.map(({ episode }) => episode),
-      marker,
+      all,
     )
   }
-  const { missing, markerSeen } = read
+  const { missing } = read
+  const markerSeen = read.seen.includes(marker.name)
   // A reply of a round length may have been cut. One more marker changes the length if it was not.
   if (markerSeen)
     return {
@@ -125,7 +135,15 @@ export async function checkMarker(
       verdict: marker.doubts || missing.every(({ reading }) => reading.complete) ? 'passed' : 'doubtful',
     }
   // A restart, or another client's job, also blinds the listing, but only until the next job of this group.
-  if (target.readable !== 0 && marker.doubts < (target.readable ? 3 : 1)) return { missing, verdict: 'doubtful' }
+  if (target.readable !== 0 && marker.doubts < DOUBTS_BEFORE_UNLISTED) return { missing, verdict: 'doubtful' }
   setReadable(memory, target, 0)
   return { missing, verdict: 'unlisted' }
+}
+
+/** Notes which earlier markers are through. */
+function catchUpWith({ memory }: Shift, marker: Marker, seen: string[]): Verdict {
+  const last = marker.ahead.findLastIndex(({ name }) => seen.includes(name))
+  if (last < 0) return 'waiting'
+  markerNote.write(memory, { ...marker, ahead: marker.ahead.slice(last + 1) })
+  return 'moving'
 }

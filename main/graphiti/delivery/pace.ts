@@ -81,6 +81,10 @@ export class Pace {
     this.#progressAt = now
   }
 
+  noteProgress(now: number): void {
+    this.#progressAt = now
+  }
+
   noteIdle(now: number): void {
     if (this.#progressAt > this.#drainedAt) this.#drainedAt = now
   }

@@ -27,25 +27,25 @@ export interface Missing {
 }
 
 /**
- * Confirms the episodes that can be read back, with one read a group. `marker` is looked for in the same reply.
+ * Confirms the episodes that can be read back, with one read a group. `markers` are looked for in the same reply.
  * Returns those that cannot, in the order of sending.
  */
 export async function readBack(
   shift: Shift,
   flight: EpisodeRecord[],
-  marker?: { name: string; time: number; destinationId: number },
+  markers: { name: string; time: number; destinationId: number }[] = [],
 ) {
   const { memory, client, routes } = shift
-  const wanted = marker ? [...flight, marker] : flight
+  const wanted = [...flight, ...markers]
   const missing: Missing[] = []
-  let markerSeen = false
+  const seen: string[] = []
   for (const destinationId of new Set(wanted.map((each) => each.destinationId))) {
     const { target } = routeTo(routes, destinationId)!
     const reading = await client.find(
       target.group,
       wanted.filter((each) => each.destinationId === destinationId),
     )
-    markerSeen ||= reading.stored.some(({ name }) => name === marker?.name)
+    seen.push(...reading.stored.map(({ name }) => name))
     const episodes = flight.filter((each) => each.destinationId === destinationId)
     const storedAs = ({ name }: EpisodeRecord) => reading.stored.find((each) => each.name === name)
     missing.push(...episodes.filter((episode) => !storedAs(episode)).map((episode) => ({ episode, reading })))
@@ -60,7 +60,7 @@ export async function readBack(
       }
     })
   }
-  return { missing: missing.sort((a, b) => a.episode.spendId! - b.episode.spendId!), markerSeen }
+  return { missing: missing.sort((a, b) => a.episode.spendId! - b.episode.spendId!), seen }
 }
 
 /** An episode of an earlier run that was never acknowledged may not even have left. */
