@@ -23,7 +23,7 @@ export function followServer(context: Context, server: Server, limits = LIMITS):
   /** Ends early when rung. */
   function rest(ms: number): Promise<void> {
     return new Promise<void>((resolve) => {
-      const timer = setTimeout(resolve, ms)
+      const timer = setTimeout(resolve, Math.max(ms, 1))
       ring = () => {
         clearTimeout(timer)
         resolve()

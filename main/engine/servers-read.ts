@@ -97,7 +97,7 @@ export class ServerReader {
   async readOnce(): Promise<void> {
     this.#patience = 1
     await this.list(true)
-    for (const header of [...this.#backlog.values()]) await this.#read(header.id, header)
+    for (const header of this.#backlog.values()) await this.#read(header.id, header)
   }
 
   async list(full: boolean): Promise<void> {

@@ -44,7 +44,9 @@ export function startServers(context: Context): Service {
   return {
     wake,
     reconnect: () => followers.forEach((follower) => follower.reconnect()),
-    stop: async () => void (await Promise.all([leaving, ...[...followers.values()].map((each) => each.stop())])),
+    async stop() {
+      await Promise.all([leaving, ...[...followers.values()].map((follower) => follower.stop())])
+    },
   }
 }
 
