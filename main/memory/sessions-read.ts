@@ -1,3 +1,4 @@
+import type { Tables } from '../opencode/store.ts'
 import type { Sqlite } from './sqlite.ts'
 
 export interface Source {
@@ -12,7 +13,7 @@ export interface Cursor {
   time: number
   rowsBefore: number
   shape: string
-  copies: number
+  tables: Tables
 }
 
 export interface Reading {

@@ -45,3 +45,11 @@ export function lastStanding(memory: Sqlite, opencodeId: string): { projectId: n
     { id: opencodeId },
   )
 }
+
+/** From now on no source can show, by lacking one of the session's present turns, that it was undone. */
+export function disownTurns(memory: Sqlite, opencodeId: string): void {
+  memory.run(
+    'UPDATE session_turn SET source_id = 0 WHERE session_id = (SELECT id FROM session WHERE opencode_id = ?)',
+    opencodeId,
+  )
+}

@@ -32,10 +32,10 @@ export class DatabaseStore implements Store {
   }
 
   identity(): string {
-    const lines = this.#present('session', 'session_v2')
+    const ready = this.#present('session', 'session_v2').length > 0
     // A new file can get the inode of a deleted one, but not its first project.
-    const born = lines.length ? this.#db.value<number | null>('SELECT min(time_created) FROM project') : null
-    return [statOf(this.#db.path)?.ino, born, ...lines].join()
+    const born = ready ? this.#db.value<number | null>('SELECT min(time_created) FROM project') : null
+    return [statOf(this.#db.path)?.ino, born].join()
   }
 
   version(): string {
@@ -87,7 +87,12 @@ export class DatabaseStore implements Store {
     return newer(v1, v2)
   }
 
-  read<Result>(id: string, from: number, withOutput: boolean, use: (excerpt: Excerpt) => Result): Result | undefined {
+  read<Result>(
+    id: string,
+    from: number,
+    withOutput: boolean,
+    digest: (excerpt: Excerpt) => Result,
+  ): Result | undefined {
     const db = this.#db
     return db.snapshot(() => {
       const [v1, v2] = this.#headers(id)
@@ -98,11 +103,11 @@ export class DatabaseStore implements Store {
       const recent = tables.includes('session_message') ? markUndone(readV2(db, id, from), (v2 ?? header).undo) : []
       const count = (table: string, time: number) =>
         db.value<number>(`SELECT count(*) FROM ${table} WHERE session_id = ? AND time_created < ?`, id, time) ?? 0
-      return use({
+      return digest({
         header,
         messages: mergeCopies(old, recent, v1 && v2 ? this.#migrationTime() : 0),
         shape: JSON.stringify([v1?.undo, v2?.undo]),
-        copies: v1 && v2 ? 2 : 1,
+        tables: v1 && v2 ? 'both' : v1 && recent.some((message) => message.kind === 'prompt') ? 'api' : 'one',
         countBefore: (time) => tables.reduce((sum, table) => sum + count(table, time), 0),
       })
     })

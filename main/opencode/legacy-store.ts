@@ -53,12 +53,12 @@ export class LegacyStore implements Store {
     return sessionHeader({ ...session, id }, load(join(this.#root, 'project', `${basename(join(file, '..'))}.json`)))
   }
 
-  read<Result>(id: string, _from: number, _output: boolean, use: (excerpt: Excerpt) => Result): Result | undefined {
+  read<Result>(id: string, _from: number, _output: boolean, digest: (excerpt: Excerpt) => Result): Result | undefined {
     const header = this.header(id)
     if (!header) return undefined
     // Parts of undone messages stay behind, so the walk starts from the messages.
     const messages = inTimeOrder(this.#jsonFiles('message', id).map((file) => this.#message(file, header.created)))
-    return use({ header, messages: markUndone(messages, header.undo), shape: '', copies: 1 })
+    return digest({ header, messages: markUndone(messages, header.undo), shape: '', tables: 'one' })
   }
 
   #message(file: string, sessionCreated: number): Message {

@@ -1,22 +1,24 @@
 import type { Message } from './message.ts'
 import type { SessionHeader } from './session.ts'
 
+/** `both` once 2.x has copied a 1.x session; `api` for a 1.x conversation in `session_message`, which 2.x drops. */
+export type Tables = 'one' | 'both' | 'api'
+
 /** The conversation of a session from some time on. */
 export interface Excerpt {
   header: SessionHeader
   /** In order, with undone ones flagged. */
   messages: Message[]
-  /** The undo marks and the sets of tables that hold it. When this changes, an earlier cursor is void. */
+  /** The undo marks. When they change, an earlier cursor is void. */
   shape: string
-  /** In how many sets of tables it is: two once 2.x has copied it. */
-  copies: number
+  tables: Tables
   /** How many rows are older than this time. Absent where a session is always read whole. */
   countBefore?: (time: number) => number
 }
 
 /** What the readers of all formats offer. */
 export interface Store {
-  /** Changes when the store is replaced or migrated. */
+  /** Changes when the store is replaced. */
   identity(): string
   /** Changes with every write, at once. */
   version(): string
@@ -25,8 +27,8 @@ export interface Store {
   /** A cheap look at these sessions and at those written last: a mark that changes when a turn may have ended. */
   progress(open: string[]): Map<string, string>
   header(id: string): SessionHeader | undefined
-  /** Runs `use` on one consistent state of the session. Undefined when the session is gone. */
-  read<Result>(id: string, from: number, withOutput: boolean, use: (excerpt: Excerpt) => Result): Result | undefined
+  /** Runs `digest` on one consistent state of the session. Undefined when the session is gone. */
+  read<Result>(id: string, from: number, withOutput: boolean, digest: (excerpt: Excerpt) => Result): Result | undefined
   close(): void
 }
 

@@ -62,6 +62,15 @@ test('an undo inside a fork leaves the turn to its source, until that lets go to
   expect(capture.queued()).toEqual(['One.'])
 })
 
+test('a turn that is forked and then undone in the source, all unseen, never leaves', async () => {
+  const { capture, session } = await start()
+  const before = capture.turns(session)
+  const fork = session.fork()
+  session.undo()
+  await capture.sync()
+  expect([capture.prompts(session), capture.turns(fork)]).toEqual([['One.'], before])
+})
+
 test('a rename and an archive show, though they leave the time of the session alone', async () => {
   const { capture, session } = await start()
   session.rename('Tariffs')

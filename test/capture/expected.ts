@@ -1,3 +1,5 @@
+import { expect } from 'vitest'
+
 // What each recorded scenario must become. Anything that is not here, such as reasoning, must not be in a turn.
 
 const qa = (prompt, answer) => `answered | prompt: ${prompt} | answer: ${answer}`
@@ -38,8 +40,16 @@ const V1 = {
     qa('А как подписать кнопку экспорта по-арабски? 👩‍💻', 'Подпись: «تصدير البيانات». Не забудьте `dir="rtl"` 🎉'),
   ],
   'non-git': [qa('How long should I keep nightly backups?', 'Keep 14 nightly, 8 weekly and 12 monthly snapshots.')],
-  abort: [/^aborted \| prompt: Explain the whole payment state machine in detail.( \| answer: A payment[^|]+)?$/],
-  'abort-tool': [/^aborted \| prompt: Run the slow integration suite. \| \[bash echo starting; sleep 6( ✗)?\]$/],
+  abort: [
+    expect.stringMatching(
+      /^aborted \| prompt: Explain the whole payment state machine in detail.( \| answer: A payment[^|]+)?$/,
+    ),
+  ],
+  'abort-tool': [
+    expect.stringMatching(
+      /^aborted \| prompt: Run the slow integration suite. \| \[bash echo starting; sleep 6( ✗)?\]$/,
+    ),
+  ],
   error: ['failed | prompt: Write the changelog for 2.3.0.'],
   retry: [qa('Which HTTP status fits a duplicate order?', 'Return 409 Conflict with the existing order id.')],
   subagent: [
@@ -98,7 +108,7 @@ const V1 = {
     qa('Which CDN serves product images?', 'Images go through Bunny CDN.'),
     qa('And how long are they cached?', 'Thirty days, with a content hash in the URL.'),
   ],
-  dispose: [/^aborted \| prompt: Walk me through the refund flow.( \| answer: A refund[^|]*)?$/],
+  dispose: [expect.stringMatching(/^aborted \| prompt: Walk me through the refund flow.( \| answer: A refund[^|]*)?$/)],
   killed: [
     qa('What does the nightly job do?', 'It expires carts older than 30 days.'),
     'unfinished | prompt: Now explain how it locks rows.',

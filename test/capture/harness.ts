@@ -82,7 +82,7 @@ export function folder(home, path) {
   return join(home.path, path)
 }
 
-export function repository(home, path, remote = undefined) {
+export function repository(home, path, remote = '') {
   const directory = folder(home, path)
   git(directory, 'init')
   git(directory, 'commit', '--allow-empty', '-m', `${path} ${performance.now()}`)

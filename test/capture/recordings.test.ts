@@ -41,10 +41,7 @@ describe.each(Object.keys(EXPECTED))('OpenCode %s', (version) => {
   })
 
   test.each(Object.keys(sessions))('%s', (name) => {
-    const expected = EXPECTED[version][name].map((line) =>
-      line instanceof RegExp ? expect.stringMatching(line) : line,
-    )
-    expect(local.lines(sessions[name])).toEqual(expected)
+    expect(local.lines(sessions[name])).toEqual(EXPECTED[version][name])
   })
 
   test('every turn is queued once, but none of a subagent', () => {

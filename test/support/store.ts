@@ -89,7 +89,7 @@ function addSession(db, options) {
   return sessionWriter(db, id, { directory, title, project, worktree })
 }
 
-export function toolPart({ tool = 'bash', input = {}, output = '', error = undefined, ...metadata }) {
+export function toolPart({ tool = 'bash', input = {}, output = '', error, ...metadata }) {
   const status = metadata.running ? 'running' : error ? 'error' : 'completed'
   return { type: 'tool', tool, callID: newId('call'), state: { status, input, output, error, metadata } }
 }
@@ -153,7 +153,7 @@ export function sessionWriter(db, id, options = {}) {
     prompt,
     respond,
     /** A whole turn. `tools` (`{tool, input, output, exit, error}`) run in a call of their own, which costs nothing. */
-    turn(text, answer = 'Done.', { tools = [], time = undefined, ...rest } = {}) {
+    turn(text, answer = 'Done.', { tools = [], time, ...rest } = {}) {
       const at = (step) => (time === undefined ? tick() : time + step)
       return write(() => {
         const messageId = prompt(text, { time: at(0) })

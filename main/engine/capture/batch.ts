@@ -4,7 +4,7 @@ import { assignProject } from '../../memory/projects-identity.ts'
 import { type Project, projectById } from '../../memory/projects.ts'
 import { indexTitle, indexTurn } from '../../memory/search-index.ts'
 import { type Reading, readingOf, saveReading, type Source } from '../../memory/sessions-read.ts'
-import { lastStanding, saveSession, type SessionRow, sessionRow } from '../../memory/sessions.ts'
+import { disownTurns, lastStanding, saveSession, type SessionRow, sessionRow } from '../../memory/sessions.ts'
 import { turnsOfSession } from '../../memory/turns.ts'
 import type { SessionHeader } from '../../opencode/session.ts'
 import type { Config, Context } from '../context.ts'
@@ -96,8 +96,16 @@ export class Batch {
     this.#entries.push({ id, reading: { ...reading, cursor: null, due: null, fault: null }, write })
   }
 
-  add(header: SessionHeader, project: Project, findings: Findings, reading: Reading, deleted = false): void {
+  /** With `dropped`, the source has lost the session's earlier turns, which is no undo. */
+  add(
+    header: SessionHeader,
+    project: Project,
+    findings: Findings,
+    reading: Reading,
+    { deleted = false, dropped = false } = {},
+  ): void {
     const write = () => {
+      if (dropped) disownTurns(this.#context.memory, header.id)
       this.#write({ ...header, title: findings.title }, project, findings)
       if (deleted) markDeleted(this.#context, header.id)
     }

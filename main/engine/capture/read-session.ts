@@ -44,20 +44,21 @@ export function setback(error: unknown): JobResult {
   return { kind: 'unreadable', fault: messageOf(error) }
 }
 
-function continues({ shape, messages, countBefore }: Excerpt, cursor: Cursor): boolean {
+function continues({ shape, tables, messages, countBefore }: Excerpt, cursor: Cursor): boolean {
   const ids = new Set(messages.map((message) => message.id))
   return (
     shape === cursor.shape &&
+    tables === cursor.tables &&
     countBefore?.(cursor.time) === cursor.rowsBefore &&
     messages.some((message) => message.kind === 'prompt' && message.created === cursor.time) &&
     messages.every((message) => !('parent' in message) || !message.parent || ids.has(message.parent))
   )
 }
 
-function digest({ header, messages, shape, copies, countBefore }: Excerpt, from: number) {
+function digest({ header, messages, shape, tables, countBefore }: Excerpt, from: number) {
   const conversation = splitTurns(messages, header.updated, Date.now())
   // An undo mark has no effect on a reading that starts after it.
   const time = countBefore && !messages.some((message) => message.undone) ? resumeTime(conversation.turns) : 0
-  const cursor: Cursor = { time, rowsBefore: countBefore?.(time) ?? 0, shape, copies }
+  const cursor: Cursor = { time, rowsBefore: countBefore?.(time) ?? 0, shape, tables }
   return { ...conversation, header, messages, from, cursor }
 }

@@ -14,7 +14,7 @@ import { failureProblem, rowsProblem, setStoreProblem } from './store-problems.t
 const BATCH = 64
 /** Below this many sessions, starting a thread takes longer than it saves. */
 const THREAD_FROM = 200
-const ATTEMPTS = 3
+const ATTEMPTS = 4
 const RETRY_MS = 100
 
 /** Runs after each batch, and stops the sweep by giving false. */
@@ -39,7 +39,7 @@ export class StoreReader {
     const { path } = this.link.file
     for (let attempt = 1; ; attempt++) {
       try {
-        const ending = await this.#sweep(between)
+        const ending = await this.#sweep(between, attempt > 1)
         if (ending !== 'again' || attempt === ATTEMPTS) return ending === 'done'
       } catch (error) {
         if (!(error instanceof StoreFailure)) throw error
@@ -48,17 +48,17 @@ export class StoreReader {
           return false
         }
       }
-      await setTimeout(RETRY_MS)
+      if (attempt > 1) await setTimeout(RETRY_MS)
     }
   }
 
-  async #sweep(between: Between): Promise<Ending> {
+  async #sweep(between: Between, undos: boolean): Promise<Ending> {
     const { memory } = this.#context
     const config = this.#context.config()
     const { state, settled } = fingerprintOf(this.link.file)
     const source = this.link.source(memory)
     const queue = this.#changed(source)
-    const ending = queue.length ? await this.#readAll(source, queue, between) : 'done'
+    const ending = queue.length ? await this.#readAll(source, queue, between, undos) : 'done'
     if (ending !== 'done') return ending
     if (this.#context.config() !== config) return 'again'
     setStoreProblem(memory, source.address, rowsProblem(source.address, faultsOf(memory, source)))
@@ -95,7 +95,7 @@ export class StoreReader {
   }
 
   /** With a thread, the next batch is read while this one is written. */
-  async #readAll(source: Source, queue: Request[], between: Between): Promise<Ending> {
+  async #readAll(source: Source, queue: Request[], between: Between, undos: boolean): Promise<Ending> {
     const { memory } = this.#context
     const total = queue.length
     const thread = total < THREAD_FROM ? undefined : (await import('./thread.ts')).startReadThread(this.link.file)
@@ -111,7 +111,7 @@ export class StoreReader {
         const more = done < total
         if (more) next = begin(done, batch)
         const found = (await results) ?? batch.readHere(await loadRedactor())
-        retries += batch.write(found, () => more && indexingNote.write(memory, { done, total })).length
+        retries += batch.write(found, undos, () => more && indexingNote.write(memory, { done, total })).length
         if (!more) return retries ? 'again' : 'done'
         await setImmediate()
         if (!(await between())) return 'stopped'
@@ -125,25 +125,26 @@ export class StoreReader {
 
   /**
    * Reads only the sessions that are being written, without listing the others. A session that we have not met is left
-   * to a sweep, unless one is under way. Returns whether one is needed for that reason.
+   * to a sweep, unless one is under way. So is an undo. Returns whether a sweep is needed at once.
    */
   async readLive(sweeping: boolean): Promise<boolean> {
     const { memory } = this.#context
     const redact = await loadRedactor()
-    const meetsNew = unlessStoreFails(() => {
+    const needsSweep = unlessStoreFails(() => {
       const source = this.link.source(memory)
       const open = openSessions(memory, source)
       const progress = this.link.ask((store) => store.progress(open))
       const moved = [...progress.keys()].filter((id) => progress.get(id) !== this.#progress.get(id))
       if (!sweeping && moved.some((id) => !readingOf(memory, source, id))) return true
-      if (moved.length) {
-        const requests = moved.map((id): Request => [id])
-        const batch = new StoreBatch(this.#context, this.link, source, requests)
-        for (const id of batch.write(batch.readHere(redact))) progress.delete(id)
-      }
+      const batch = new StoreBatch(
+        this.#context,
+        this.link,
+        source,
+        moved.map((id) => [id]),
+      )
       this.#progress = progress
-      return false
+      return batch.write(batch.readHere(redact), false).length > 0
     })
-    return meetsNew ?? false
+    return needsSweep ?? false
   }
 }

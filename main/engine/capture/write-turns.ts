@@ -2,6 +2,7 @@ import type { Step, Turn } from '../../../shared/turn.ts'
 import { turnsFinished } from '../../graphiti/queue.ts'
 import type { Project } from '../../memory/projects.ts'
 import type { Source } from '../../memory/sessions-read.ts'
+import type { Sqlite } from '../../memory/sqlite.ts'
 import { saveTurn, type StoredTurn, turnById, turnByKey, turnsOfSession } from '../../memory/turns.ts'
 import type { Context } from '../context.ts'
 import type { Findings } from './prepare.ts'
@@ -15,24 +16,32 @@ export interface Holder {
   toIndex: Map<number, Step[]>
 }
 
-/** Makes the session hold what a reading found, and tells delivery of the difference. */
-export function writeTurns(context: Context, source: Source, holder: Holder, findings: Findings): void {
-  const { memory } = context
-  const { rowId, project } = holder
-  const before = memory.tuples<[key: string, turnId: number, sourceId: number]>(
+function heldSince(memory: Sqlite, sessionRowId: number, from: number) {
+  return memory.tuples<[key: string, turnId: number, sourceId: number]>(
     'SELECT key, turn_id, source_id FROM session_turn JOIN turn ON id = turn_id WHERE session_id = ? AND created >= ?',
-    rowId,
-    findings.from,
+    sessionRowId,
+    from,
   )
-  const leaving = before
+}
+
+/** The ids of the session's turns that a reading shows to be undone. */
+export function undoneTurns(memory: Sqlite, source: Source, sessionRowId: number, findings: Findings): number[] {
+  return heldSince(memory, sessionRowId, findings.from)
     .filter(([key, , sourceId]) => {
       const removed = !findings.fault && sourceId === source.id
       return !findings.held.has(key) && (removed || findings.undone.has(key))
     })
-    .flatMap(([, turnId]) => turnById(memory, turnId) ?? [])
+    .map(([, turnId]) => turnId)
+}
+
+/** Makes the session hold what a reading found, and tells delivery of the difference. */
+export function writeTurns(context: Context, source: Source, holder: Holder, findings: Findings): void {
+  const { memory } = context
+  const { rowId, project } = holder
+  const leaving = undoneTurns(memory, source, rowId, findings).flatMap((turnId) => turnById(memory, turnId) ?? [])
   releaseTurns(context, project, rowId, leaving, 'undone')
 
-  const claims = new Map(before.map(([key, , sourceId]) => [key, sourceId]))
+  const claims = new Map(heldSince(memory, rowId, findings.from).map(([key, , sourceId]) => [key, sourceId]))
   const finished = new Map(findings.finished.map((turn) => [turn.key, turn]))
   const news: StoredTurn[] = []
   for (const key of findings.held) {

@@ -18,7 +18,7 @@ CREATE TABLE place (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX place_by_project ON place (project_id);
 
--- A store or a server. One that is replaced or migrated gets a new row.
+-- A store or a server. One that is replaced gets a new row.
 CREATE TABLE source (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   address TEXT NOT NULL UNIQUE,
@@ -78,7 +78,7 @@ CREATE TABLE turn (
 CREATE TABLE session_turn (
   session_id INTEGER NOT NULL REFERENCES session ON DELETE CASCADE,
   turn_id INTEGER NOT NULL REFERENCES turn ON DELETE CASCADE,
-  source_id INTEGER, -- only the source that had the turn can show, by lacking it, that it was undone
+  source_id INTEGER NOT NULL, -- only the source that had the turn can show, by lacking it, that it was undone
   PRIMARY KEY (session_id, turn_id)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX session_by_turn ON session_turn (turn_id);
