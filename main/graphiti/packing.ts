@@ -3,7 +3,7 @@ import { type Span, STEP } from './episode-name.ts'
 import { type Block, blocksOf, breakBefore } from './episode-text.ts'
 
 /** A little under 8 KiB, as the REST server puts a few words in front. */
-export const EPISODE_BYTES = 8000
+const EPISODE_BYTES = 8000
 /** Keeps the description, which lists them, near 1 KB. */
 export const MOST_TURNS = 40
 

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { cancelBackfill, startBackfill } from '../../main/graphiti/backfill.ts'
+import { previewSession } from '../../main/graphiti/preview.ts'
 import { sessionDeleted } from '../../main/graphiti/queue.ts'
 import { outstanding } from '../../main/graphiti/report.ts'
 import { DAY, HOUR, MINUTE, pass, prompts, testRig } from './rig.ts'
@@ -25,6 +26,7 @@ describe('what may go is decided at send time', () => {
   test.each(Object.keys(CHANGES))('no server is contacted for a queued turn that is then %s', async (change) => {
     const parts = testRig()
     parts.rig.turn(parts.session, 'Private.')
+    expect(previewSession(parts.rig.context, parts.project, parts.session.id)).toMatchObject([{ state: 'queued' }])
     CHANGES[change](parts)
     expect(await parts.rig.run()).toBe(true)
     expect(parts.rig.calls.connect).toBe(0)

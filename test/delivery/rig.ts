@@ -116,7 +116,11 @@ export class Rig {
   capture(session, turn) {
     return this.memory.transaction(() => {
       const stored = saveTurn(this.memory, session.project.id, turn)
-      this.memory.run('INSERT OR IGNORE INTO session_turn (session_id, turn_id) VALUES (?, ?)', session.id, stored.id)
+      this.memory.run(
+        'REPLACE INTO session_turn (session_id, turn_id, source_id) VALUES (?, ?, 1)',
+        session.id,
+        stored.id,
+      )
       turnsFinished(this.context, session.project, session.id, [stored])
       return stored
     })

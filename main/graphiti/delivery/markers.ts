@@ -1,5 +1,5 @@
 // A server works through its queue in order. So once a marker is stored, whatever was sent before it is over.
-import { randomUUID } from 'node:crypto'
+import { randomInt, randomUUID } from 'node:crypto'
 import { correctSpend, spend } from '../../memory/budget.ts'
 import type { EpisodeRecord } from '../../memory/episodes.ts'
 import { log } from '../../memory/log.ts'
@@ -19,8 +19,8 @@ export interface Marker {
   /** Its date in the graph. */
   time: number
   sentAt: number
-  /** It states a fact, so that a search finds it where a listing does not. */
-  probe: boolean
+  /** The number in the fact that it states, if it does, so that a search finds it where a listing does not. */
+  probe: number | null
   /** How many went unanswered before it, and since when nothing has been stored. */
   earlier: number
   silentSince: number
@@ -53,20 +53,23 @@ export async function sendMarker(
   const last = markerNote.read(memory)
   const { name, description } = nameMarker(randomUUID().slice(0, 13))
   const now = shift.now()
+  const probing =
+    client.reads === 'group' && (target.readable !== 1 || (last?.earlier ?? 0) + 1 >= PLAIN_MARKERS || doubted)
   const marker: Marker = {
     destinationId: target.id,
     name,
     // Neo4j hides what is dated in the future, so the marker must not show before the episodes can.
     time: Math.max(now, ...flight.map(({ time }) => time + 1)),
     sentAt: now,
-    probe: client.reads === 'group' && (target.readable !== 1 || (last?.earlier ?? 0) + 1 >= PLAIN_MARKERS || doubted),
+    // Not the time, which repeats when the clock is set back: an old probe would answer for this one.
+    probe: probing ? randomInt(1e12, 1e13) : null,
     earlier: last ? last.earlier + Number(!doubted) : 0,
     silentSince: last?.silentSince ?? flight[0]?.sentAt ?? now,
     behind: doubted ? 0 : (last?.behind ?? behind),
     ahead: last && !doubted ? [...last.ahead, { name: last.name, time: last.time }].slice(-8) : [],
     doubts: (last?.doubts ?? 0) + Number(doubted),
   }
-  const body = marker.probe ? probeBody(marker.time) : MARKER_BODY
+  const body = marker.probe ? probeBody(marker.probe) : MARKER_BODY
   const spendId = memory.transaction(() => {
     markerNote.write(memory, marker)
     return spend(memory, now, null, markerCost(shift))
@@ -118,7 +121,7 @@ export async function checkMarker(
   const { target } = routeTo(shift.routes, marker.destinationId)!
   let read = await readBack(shift, flight, all)
   if (!read.seen.includes(marker.name)) {
-    const found = marker.probe && (await client.findsProbe(target.group, marker.time))
+    const found = marker.probe && (await client.findsProbe(target.group, marker.probe))
     if (!found) return { missing: read.missing, verdict: catchUpWith(shift, marker, read.seen) }
     read = await readBack(
       shift,
