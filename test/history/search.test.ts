@@ -222,6 +222,8 @@ describe('copies and changes', () => {
     store.session().turn('Kept')
     const words = /yzzyvaq|wxkjv|ylqzw/gi
     expect(await search('qwxkjv')).toHaveLength(1)
+    // In lower case it can only be the index's copy.
+    expect(readFileSync(`${home.memoryFile}-wal`, 'latin1')).toContain('qwxkjv')
     await call(method, method === 'forget' ? { session: session.id } : { directory: '/code/private' })
     expect(await search('qwxkjv', { tools: true })).toEqual([])
     expect(await search('kept')).toHaveLength(1)

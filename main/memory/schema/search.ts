@@ -8,7 +8,7 @@ export const search = `
 CREATE VIRTUAL TABLE turn_search USING fts5 (prompt, answer, tool, ${INDEX});
 CREATE VIRTUAL TABLE title_search USING fts5 (title, ${INDEX});
 -- Fewer and later merges take a third off the indexing of a first sync, and add little to a search.
-INSERT INTO turn_search (turn_search, rank) VALUES ('hashsize', 8000000), ('automerge', 16), ('crisismerge', 64);
+INSERT INTO turn_search (turn_search, rank) VALUES ('hashsize', 8000000), ('automerge', 64), ('crisismerge', 128);
 CREATE INDEX turn_by_time ON turn (created, project_id);
 CREATE INDEX session_by_time ON session (updated);
 
