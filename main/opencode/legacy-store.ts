@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs'
 import { basename, join } from 'node:path'
 import { statOf } from './folders.ts'
 import { fields, parseOrUndefined } from './json.ts'
-import { markUndone, type Message, MOST_ROW_BYTES } from './message.ts'
+import { markUndone, type Message, MOST_PART_BYTES } from './message.ts'
 import { inTimeOrder } from './normalise-v1.ts'
 import { assembleV1, type Loaded } from './read-v1.ts'
 import { type SessionHeader, sessionHeader } from './session.ts'
@@ -86,7 +86,7 @@ function changeMark(paths: string[]): string {
 
 function load(file: string): Loaded {
   const size = statOf(file)?.size ?? 0
-  if (size > MOST_ROW_BYTES) return 'large'
+  if (size > MOST_PART_BYTES) return 'large'
   const value = size ? parseOrUndefined(readFileSync(file, 'utf8')) : undefined
   if (value) return fields(value)
   if (Math.abs(Date.now() - Number(statOf(file)?.mtimeMs)) < WRITING_MS)

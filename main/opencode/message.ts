@@ -1,7 +1,8 @@
 import { amount, type Fields, fields, text, whole } from './json.ts'
 
-/** A row or file beyond this is never loaded. */
+/** What is beyond these is never loaded. A 2.x row holds a whole message, a 1.x row or file one part of it. */
 export const MOST_ROW_BYTES = 32 * 2 ** 20
+export const MOST_PART_BYTES = 16 * 2 ** 20
 
 export interface ToolCall {
   name: string
@@ -93,7 +94,7 @@ export function lostPrompt(id: string, created: number, cause: string): Prompt {
   return { ...unreadable(id, created, cause), kind: 'prompt', via: 'text', typed, attachments: [] }
 }
 
-export const TOO_LARGE = `is larger than ${MOST_ROW_BYTES / 2 ** 20} MB`
+export const tooLarge = (limit: number) => `is larger than ${limit / 2 ** 20} MB`
 export const NOT_JSON = 'is not valid JSON, or is nested too deeply'
 
 /** Where OpenCode's undo starts. With a part, the message itself stays. */

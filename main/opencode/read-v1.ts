@@ -1,15 +1,15 @@
 import type { Sqlite } from '../memory/sqlite.ts'
 import { type Fields, fields } from './json.ts'
-import { lostPrompt, type Message, MOST_ROW_BYTES, NOT_JSON, TOO_LARGE, unreadable } from './message.ts'
+import { lostPrompt, type Message, MOST_PART_BYTES, NOT_JSON, tooLarge, unreadable } from './message.ts'
 import { messageV1 } from './normalise-v1.ts'
 
 /** Only the diffs that OpenCode attaches to a user's message make one this large, and nothing else in it is needed. */
-export const MOST_MESSAGE_BYTES = 2 ** 20
+const MOST_MESSAGE_BYTES = 2 ** 20
 
 // octet_length() does not load a value. Fields are picked in SQL, so that tool output and diffs never reach JavaScript.
 const partFields = (output: string) => `
   CASE
-    WHEN octet_length(p.data) > ${MOST_ROW_BYTES} THEN '"large"'
+    WHEN octet_length(p.data) > ${MOST_PART_BYTES} THEN '"large"'
     WHEN octet_length(p.data) < 1000 AND p.data GLOB '{"type":"step-*'
       THEN iif(p.data GLOB '{"type":"step-start"*', '["step-start"]', NULL)
     WHEN NOT json_valid(p.data) THEN '"invalid"'
@@ -61,7 +61,7 @@ export type Loaded = Fields | 'large' | 'invalid'
 /** Makes the most of a message that could not all be loaded. Its parts show who wrote it. */
 export function assembleV1(id: string, created: number, info: Loaded, parts: Loaded[]): Message {
   const lost = [info === 'large' ? {} : info, ...parts].find((each) => typeof each === 'string')
-  const cause = lost === 'large' ? TOO_LARGE : NOT_JSON
+  const cause = lost === 'large' ? tooLarge(MOST_PART_BYTES) : NOT_JSON
   if (typeof info === 'string' && parts.some((part) => ASSISTANT_PARTS.has(fields(part).type))) {
     return unreadable(id, created, info === 'large' ? 'is too large' : cause)
   }

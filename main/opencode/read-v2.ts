@@ -1,6 +1,6 @@
 import type { Sqlite } from '../memory/sqlite.ts'
 import { fields, parseOrUndefined } from './json.ts'
-import { lostPrompt, type Message, MOST_ROW_BYTES, NOT_JSON, TOO_LARGE, unreadable } from './message.ts'
+import { lostPrompt, type Message, MOST_ROW_BYTES, NOT_JSON, tooLarge, unreadable } from './message.ts'
 import { messagesV2 } from './normalise-v2.ts'
 
 /** Rows hold whole tool outputs, so a long session is loaded a page at a time. */
@@ -31,6 +31,6 @@ export function readV2(db: Sqlite, session: string, from: number): Message[] {
 function rowMessages(id: string, type: string, created: number, data: string | null): Message[] {
   const row = data === null ? undefined : parseOrUndefined(data)
   if (row) return messagesV2({ ...fields(row), id, type })
-  const cause = data === null ? TOO_LARGE : NOT_JSON
+  const cause = data === null ? tooLarge(MOST_ROW_BYTES) : NOT_JSON
   return [type === 'user' ? lostPrompt(id, created, cause) : unreadable(id, created, cause)]
 }

@@ -1,5 +1,3 @@
-import { spawnSync } from 'node:child_process'
-import { createHash } from 'node:crypto'
 import { readFileSync } from 'node:fs'
 import { basename, dirname, join, resolve } from 'node:path'
 import { realFolder, statOf } from './folders.ts'
@@ -43,8 +41,9 @@ export function answersTo(repository: Repository, id: string): boolean {
   return id === repository.cachedId || id === repository.remote()?.id || id === repository.rootCommit()
 }
 
+// Here and in `git`, the module is loaded on use: every command imports this file, and few get this far.
 export function sha1(text: string): string {
-  return createHash('sha1').update(text).digest('hex')
+  return process.getBuiltinModule('node:crypto').createHash('sha1').update(text).digest('hex')
 }
 
 function remoteOf(address: string): { id: string; name: string } | undefined {
@@ -69,6 +68,7 @@ function git(root: string, gitFolder: string, ...args: string[]): string {
   if (known?.state === state) return known.output
   // A command that runs inside a git hook inherits GIT_DIR, which would point git at another repository.
   const env = { ...process.env, GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_COMMON_DIR: undefined }
+  const { spawnSync } = process.getBuiltinModule('node:child_process')
   const result = spawnSync('git', ['-C', root, ...args], { encoding: 'utf8', env, timeout: 5000, windowsHide: true })
   const output = result.status === 0 ? result.stdout.trim() : ''
   answers.set(question, { state, output })

@@ -1,4 +1,4 @@
-import { readdirSync } from 'node:fs'
+import { accessSync, constants, readdirSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join, resolve } from 'node:path'
 import type { Config } from '../engine/context.ts'
@@ -15,6 +15,9 @@ export interface StoreFile {
 
 /** The stores that exist now, databases first. */
 export function findStores({ opencodeData, opencodeDb }: Pick<Config, 'opencodeData' | 'opencodeDb'>): StoreFile[] {
+  // It stands for the stores that may be there, so that failing to open it is reported.
+  if (!opencodeDb && isClosed(opencodeData))
+    return [{ path: join(opencodeData, 'opencode.db'), kind: 'database', channel: 'latest' }]
   const names = opencodeDb ? [opencodeDb] : namesIn(opencodeData).filter((name) => /^opencode.*\.db$/.test(name))
   const stores = names
     .map((name) => resolve(opencodeData, name.replace(/^~(?=[\\/])/, homedir)))
@@ -27,6 +30,15 @@ export function findStores({ opencodeData, opencodeDb }: Pick<Config, 'opencodeD
   const tree = join(opencodeData, 'storage')
   if (!opencodeDb && statOf(join(tree, 'session'))) stores.push({ path: tree, kind: 'legacy', channel: 'legacy' })
   return stores
+}
+
+function isClosed(folder: string): boolean {
+  try {
+    accessSync(folder, constants.R_OK | constants.X_OK)
+    return false
+  } catch {
+    return !!statOf(folder)
+  }
 }
 
 /** Sorted. A folder that is not there is empty; one that cannot be read is an error. */
@@ -47,10 +59,11 @@ const LEGACY_SETTLING_MS = 86_400_000
 /** The state of a store's files, without opening it. Until it is `settled`, an equal state proves nothing. */
 export function fingerprintOf({ path, kind }: StoreFile): { state: string; settled: boolean } {
   const sessions = join(path, 'session')
+  const projects = kind === 'legacy' && !isClosed(sessions) ? namesIn(sessions) : []
   const paths =
     kind === 'database'
       ? [path, `${path}-wal`]
-      : [join(path, 'part'), join(path, 'message'), ...namesIn(sessions).map((name) => join(sessions, name))]
+      : [join(path, 'part'), join(path, 'message'), ...projects.map((name) => join(sessions, name))]
   // Our own reading leaves an empty WAL behind.
   const files = paths.flatMap((each) => statOf(each) ?? []).filter((file) => file.size > 0 || file.isDirectory())
   const settling = kind === 'database' ? SETTLING_MS : LEGACY_SETTLING_MS

@@ -1,7 +1,7 @@
-import { closeSync, openSync, readFileSync, utimesSync, writeFileSync, writeSync } from 'node:fs'
+import { closeSync, openSync, readFileSync, statSync, utimesSync, writeFileSync, writeSync } from 'node:fs'
 import { join } from 'node:path'
 import * as fc from 'fast-check'
-import { expect, test } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import { prepare } from '../../main/engine/capture/prepare.ts'
 import { Sqlite } from '../../main/memory/sqlite.ts'
 import { normaliseV1 } from '../../main/opencode/normalise-v1.ts'
@@ -122,7 +122,7 @@ test('a user message that is huge with diffs is never parsed, and its turn is wh
 })
 
 test.each([
-  [33, /^\[This prompt was left out: it is larger than 32 MB/],
+  [17, /^\[This prompt was left out: it is larger than 16 MB/],
   [5, /^\[5242880 characters left out: the limit is 4000000/],
 ])('a prompt of %i MB is replaced by the reason, and its answer arrives', async (megabytes, reason) => {
   const { capture, store, session } = start()
@@ -147,8 +147,9 @@ test('a legacy file that is being rewritten is waited for; one that stays broken
   const { queued } = recordedSessions('1.1.65')
   const file = join(recordedStore(capture.home, '1.1.65'), 'message', queued.id, `${queued.messages[1].info.id}.json`)
   writeFileSync(file, readFileSync(file, 'utf8').slice(0, 20))
-  const touching = setInterval(() => utimesSync(file, new Date(), new Date()), 1)
-  await capture.sync().finally(() => clearInterval(touching))
+  vi.useFakeTimers({ toFake: ['Date'], now: statSync(file).mtime })
+  await capture.sync().finally(vi.useRealTimers)
+  expect([capture.turns(queued), capture.problems()]).toEqual([[], []])
   utimesSync(file, 1, 1)
   await capture.sync()
   expect(capture.turns(queued).map((turn) => turn.outcome)).toEqual(['unanswered', 'answered'])

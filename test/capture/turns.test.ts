@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
-import { turnKey } from '../../main/opencode/turns.ts'
+import { normaliseV2 } from '../../main/opencode/normalise-v2.ts'
+import { splitTurns, turnKey } from '../../main/opencode/turns.ts'
 import { testStore, tick, toolPart } from '../support/store.ts'
 import { passMinutes, testCapture } from './harness.ts'
 
@@ -97,6 +98,21 @@ test('a prompt that OpenCode repeats after an overflow is the same turn', async 
   session.respond('Done.')
   expect(await lines()).toEqual(['answered | prompt: Big. | [bash ls] | answer: Done.'])
   expect(capture.cost()).toBe(0.03)
+})
+
+test('in 2.x a shell command during a turn neither ends that turn nor takes its answer', () => {
+  const time = (created) => ({ created, completed: created })
+  const rows = [
+    { id: 'a', type: 'user', time: time(1), text: 'Build.' },
+    { id: 'b', type: 'shell', time: time(2), command: 'ls' },
+    { id: 'c', type: 'assistant', time: time(3), finish: 'stop', content: [] },
+  ]
+  const read = (count) =>
+    splitTurns(normaliseV2(rows.slice(0, count)), 0, 4).turns.map((turn) => `${turn.outcome} ${turn.ended}`)
+  expect([read(2), read(3)]).toEqual([
+    ['undefined 1', 'answered 2'],
+    ['answered 3', 'answered 2'],
+  ])
 })
 
 test('what the user says when rejecting a tool call is kept as a reply', async () => {

@@ -27,7 +27,7 @@ export function needsFetching(context: Context, address: string, header: Session
   return !withheld
 }
 
-export function isInLocalStore(context: Context, opencodeId: string): boolean {
+function isInLocalStore(context: Context, opencodeId: string): boolean {
   return findStores(context.config()).some(({ path }) =>
     context.memory.value(
       'SELECT 1 FROM reading WHERE source_id = (SELECT id FROM source WHERE address = ?) AND opencode_id = ?',
