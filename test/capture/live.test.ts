@@ -1,8 +1,10 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, statSync, utimesSync } from 'node:fs'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { startCapture } from '../../main/engine/capture/index.ts'
+import { StoreReader } from '../../main/engine/capture/store-reader.ts'
 import { indexingNote } from '../../main/memory/notes.ts'
 import { DatabaseStore } from '../../main/opencode/database-store.ts'
+import { findStores } from '../../main/opencode/stores.ts'
 import { QUIET_MS } from '../../main/opencode/turns.ts'
 import { testStore, tick } from '../support/store.ts'
 import { testCapture } from './harness.ts'
@@ -143,4 +145,20 @@ test('a first sync reports its progress, reads in a thread, and lets a live turn
   expect(indexingNote.read(capture.memory)).toBeNull()
   expect(capture.memory.value("SELECT id FROM turn WHERE steps LIKE '%Live.%'")).toBeLessThan(200)
   expect(readHere.mock.calls.length).toBeLessThan(20)
+})
+
+test('progress neither stops nor falls back when the settings change during a first sync', async () => {
+  const capture = testCapture()
+  fill(testStore(capture.home), 600)
+  const notes = []
+  const reader = new StoreReader(capture.context, findStores(capture.context.config())[0])
+  onTestFinished(() => reader.link.close())
+  const done = await reader.sweep(async () => {
+    if (notes.push(indexingNote.read(capture.memory)) < 4)
+      await capture.context.updateSettings(() => ({ logDays: notes.length }))
+    return true
+  })
+  expect([done, capture.queued().length]).toEqual([true, 600])
+  expect(new Set(notes.map((note) => note.total))).toEqual(new Set([600]))
+  expect(notes).toEqual(notes.toSorted((a, b) => a.done - b.done))
 })

@@ -27,6 +27,8 @@ export class StoreReader {
   /** What it cost to find out which sessions had changed. */
   listingMs = 0
   readonly #context: Context
+  /** The size of the present sweep, kept over its attempts so that its progress only rises. */
+  #total = 0
   #progress = new Map<string, string>()
 
   constructor(context: Context, file: StoreFile) {
@@ -36,6 +38,15 @@ export class StoreReader {
 
   /** Reads every session that has changed. Returns whether it got through. */
   async sweep(between: Between = () => true): Promise<boolean> {
+    try {
+      return await this.#attempts(between)
+    } finally {
+      this.#total = 0
+      indexingNote.write(this.#context.memory, null)
+    }
+  }
+
+  async #attempts(between: Between): Promise<boolean> {
     const { path } = this.link.file
     for (let attempt = 1; ; attempt++) {
       try {
@@ -97,8 +108,9 @@ export class StoreReader {
   /** With a thread, the next batch is read while this one is written. */
   async #readAll(source: Source, queue: Request[], between: Between, undos: boolean): Promise<Ending> {
     const { memory } = this.#context
-    const total = queue.length
-    const thread = total < THREAD_FROM ? undefined : (await import('./thread.ts')).startReadThread(this.link.file)
+    const total = (this.#total = Math.max(this.#total, queue.length))
+    const thread =
+      queue.length < THREAD_FROM ? undefined : (await import('./thread.ts')).startReadThread(this.link.file)
     const begin = (at: number, earlier?: StoreBatch) => {
       const batch = new StoreBatch(this.#context, this.link, source, queue.slice(at, at + BATCH), earlier)
       return { batch, results: thread?.read(batch.jobs) }
@@ -106,11 +118,12 @@ export class StoreReader {
     let retries = 0
     try {
       let next = begin(0)
-      for (let done = BATCH; ; done += BATCH) {
+      for (let end = BATCH; ; end += BATCH) {
         const { batch, results } = next
-        const more = done < total
-        if (more) next = begin(done, batch)
+        const more = end < queue.length
+        if (more) next = begin(end, batch)
         const found = (await results) ?? batch.readHere(await loadRedactor())
+        const done = total - queue.length + end - retries
         retries += batch.write(found, undos, () => more && indexingNote.write(memory, { done, total })).length
         if (!more) return retries ? 'again' : 'done'
         await setImmediate()
@@ -119,7 +132,6 @@ export class StoreReader {
       }
     } finally {
       await thread?.close()
-      indexingNote.write(memory, null)
     }
   }
 
