@@ -125,7 +125,7 @@ export class ServerReader {
       await setImmediate()
     }
     // The end of an aborted or failed turn does not move the session's time.
-    for (const [id] of openSessions(context.memory, this.#source)) {
+    for (const id of openSessions(context.memory, this.#source)) {
       if (!this.#backlog.has(id) && !this.#failing.has(id)) this.#agenda.add(id, 0)
     }
     this.#conversations.release()

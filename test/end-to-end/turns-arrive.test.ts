@@ -23,7 +23,7 @@ async function setUp(line, { storeHidden = false } = {}) {
   Object.assign(home.env, server.env)
 
   /** The topics of the turns that reached Graphiti, repeats included. */
-  const arrived = ({ group = undefined } = {}) =>
+  const arrived = ({ group = '' } = {}) =>
     graphiti.received
       .filter((episode) => !group || episode.group === group)
       .flatMap((episode) => [...episode.body.matchAll(/Decide on (\w+)[^]*?Settled: \1\./g)].map((match) => match[1]))

@@ -30,12 +30,13 @@ test('it previews, and changes nothing without a yes', async () => {
 
 test('a wrong call names what is wrong', async () => {
   const { home, gone, target } = setUp()
-  for (const [args, code, message] of [
+  const calls: [string[], number, string][] = [
     [['--old', gone], 2, 'Name both folders'],
     [['--undo', '--relink'], 2, 'cannot be used with'],
     [['--old', gone, '--new', `${target}x`], 1, 'is not a folder on this disk'],
     [['--old', `${gone}x`, '--new', target], 1, 'No session'],
-  ]) {
+  ]
+  for (const [args, code, message] of calls) {
     expect(await runCli(home, ['repair', ...args])).toMatchObject({ code, stderr: expect.stringContaining(message) })
   }
 })

@@ -72,7 +72,12 @@ test('an unplugged drive or another machine is not taken for a move, even with a
   const { home, call, context, session, where } = setUp()
   const { project } = where(session(makeProject(home, 'shop')))
   mkdirSync(join(home.path, 'mnt/usb'), { recursive: true })
-  const elsewhere = ['/Volumes/Absent/shop', 'Q:/code/shop', '/home/nobody-here/shop', join(home.path, 'mnt/usb/shop')]
+  const elsewhere: string[] = [
+    '/Volumes/Absent/shop',
+    'Q:/code/shop',
+    '/home/nobody-here/shop',
+    join(home.path, 'mnt/usb/shop'),
+  ]
   for (const directory of elsewhere) session(directory, { project })
   expect(await call('checkFolders', {})).toEqual([])
   expect((await call('checkFolders', { away: true })).map((folder) => folder.directory).sort()).toEqual(
@@ -86,7 +91,8 @@ test('the engine raises a notice by itself, and the repair clears it', async () 
   const { home, call, context, at, session } = setUp()
   session(makeProject(home, 'shop'))
   renameSync(at('shop'), at('store'))
-  onTestFinished(startFolderCheck(context).stop)
+  const check = startFolderCheck(context)
+  onTestFinished(() => check.stop())
   await expect.poll(() => listProblems(context.memory)).toMatchObject([{ severity: 'notice', action: 'repair' }])
   await call('relink', {})
   expect(listProblems(context.memory)).toEqual([])

@@ -11,7 +11,7 @@ test('any JSON is a hint about a named session, or nothing', () => {
   const fields = fc.record({ sessionID: junk, info: junk, part: junk, status: junk }, { requiredKeys: [] })
   const type = fc.constantFrom('session.status', 'message.updated', 'session.idle', 'constructor')
   const event = fc.oneof(junk, fc.record({ type, properties: fields }), fc.record({ type, data: junk }))
-  fc.assert(
+  void fc.assert(
     fc.property(event, (payload) => {
       const hint = hintOf(JSON.stringify({ payload }))
       expect(typeof (hint?.session ?? '')).toBe('string')
@@ -25,7 +25,7 @@ test('whatever the order of events, a session is read after its last idle or fin
     session: fc.constantFrom('a', 'b'),
     kind: fc.constantFrom('busy', 'idle', 'finished', 'changed', 'writing', 'deleted'),
   })
-  fc.assert(
+  void fc.assert(
     fc.property(fc.array(fc.tuple(hint, fc.nat(200))), (heard) => {
       const agenda = new Agenda()
       const unread = new Set()
@@ -55,7 +55,7 @@ test('a fork is not read while its rows are still being written', () => {
 })
 
 test('the wait doubles up to its ceiling, and varies', () => {
-  fc.assert(
+  void fc.assert(
     fc.property(fc.integer({ min: 1, max: 5000 }), (failures) => {
       const ceiling = Math.min(30_000, 250 * 2 ** (failures - 1))
       const waits = Array.from({ length: 3 }, () => backoff(failures, 250, 30_000))

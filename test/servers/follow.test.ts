@@ -80,8 +80,11 @@ test('a turn that lands while the stream is open and silent is found by the next
 test('a turn that ends unannounced, without moving its session’s time, is found too', async () => {
   const { fake, prompts, sessions } = await following({ listingMs: 50 })
   fake.silent = true
-  const finish = fake.session().begin('Fails quietly')
+  const session = fake.session()
+  const finish = session.begin('Fails quietly')
   await expect.poll(sessions).toHaveLength(1)
+  // As if it had run for minutes: listings of what is recent no longer have it.
+  fake.sessions.get(session.id).info.time.updated -= 300_000
   finish({ error: { name: 'APIError' } })
   await expect.poll(prompts).toEqual(['Fails quietly'])
 })
@@ -143,7 +146,7 @@ test('a server with only /event?directory= is subscribed to for connected folder
   for (let turn = 0; turn < 30; turn++) long.turn(`Turn ${turn}`)
   fake.session({ directory: '/remote/other' }).turn('Unconnected')
   const follower = follow(seen, fake)
-  const subscribed = () => [...fake.streams].map((stream) => stream.directory).sort()
+  const subscribed = () => [...fake.streams].map((stream) => stream.directory)
   await expect.poll(seen.prompts).toHaveLength(30)
   expect(subscribed()).toEqual(['/remote/项目 100%20'])
 
@@ -163,7 +166,7 @@ test('several servers are followed at once, each with its password, as the setti
   const [first, second] = [await fakeOpenCode({ password: 'one' }), await fakeOpenCode({ password: 'zwö' })]
   const { context, prompts } = observed({ OPENCODE_API_URL: first.url, OPENCODE_SERVER_PASSWORD: 'one' })
   const service = startServers(context)
-  onTestFinished(service.stop)
+  onTestFinished(() => service.stop())
   first.session().turn('From the first')
   second.session().turn('From the second')
   await context.updateSettings(() => ({ opencodeServers: [{ url: second.url, password: 'zwö' }] }))

@@ -6,7 +6,7 @@ import { testContext } from '../support/context.ts'
 import { testHome } from '../support/home.ts'
 
 /** The prompts of the turns in the memory, oldest first. */
-export const promptsIn = ({ memory }) => memory.tuples("SELECT steps ->> '$[0].text' FROM turn ORDER BY created").flat()
+const promptsIn = ({ memory }) => memory.tuples("SELECT steps ->> '$[0].text' FROM turn ORDER BY created").flat()
 
 /** A memory in a home of its own, and what tests look at in it. */
 export function observed(variables = {}) {
@@ -27,7 +27,7 @@ export function follow({ context }, { url }, { server = {}, ...limits } = {}) {
   const address = { url, username: 'opencode', password: null, optional: false, ...server }
   const quick = { ...LIMITS, firstRetryMs: 10, longestRetryMs: 100, listingMs: 3_600_000, ...limits }
   const follower = followServer(context, address, quick)
-  onTestFinished(follower.stop)
+  onTestFinished(() => follower.stop())
   return follower
 }
 

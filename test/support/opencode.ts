@@ -26,6 +26,7 @@ const OFFLINE = {
 /**
  * The real OpenCode in a home, talking to a scripted model. The model is configured through a variable, so the home's
  * `opencode.json` is the test's own; `config` adds to it, as in `{ mcp: … }`. Its processes end with the test.
+ * Do not prompt 1.x through its `/api` routes: they ignore that variable, and would call a hosted model.
  */
 export async function realOpenCode(
   home,
@@ -52,7 +53,10 @@ export async function realOpenCode(
     child.stdout.setEncoding('utf8').on('data', (text) => (output.stdout += text))
     child.stderr.setEncoding('utf8').on('data', (text) => (output.stderr += text))
     const exited = once(child, 'close').then(([code]) => ({ code, ...output }))
-    const stop = async () => void (child.kill('SIGKILL'), await exited)
+    async function stop() {
+      child.kill('SIGKILL')
+      await exited
+    }
     onTestFinished(stop)
     return { exited, stop }
   }
@@ -150,7 +154,7 @@ function serverApi(line: Line, url: string, password: string) {
 }
 
 /** A loopback port that nothing listens on just now. */
-export async function freePort(): Promise<number> {
+async function freePort(): Promise<number> {
   const server = createServer().listen(0, '127.0.0.1')
   await once(server, 'listening')
   const { port } = server.address()

@@ -31,7 +31,7 @@ export function callingMcp(server: string, tool: string, input: object): Script 
   }
 }
 
-export const SCRIPTED_TITLE = 'Scripted session'
+const SCRIPTED_TITLE = 'Scripted session'
 
 /** An OpenAI-compatible chat server on loopback that says what its script says. It ends with the test. */
 export async function startScriptedModel(script: Script = () => 'Noted.') {
