@@ -25,6 +25,7 @@ export function useQuery<Name extends MethodName>(
   const answer = useStore(loader.answer)
 
   useEffect(() => {
+    if (!key) loader.answer.set({})
     loader.load(key)
     const unsubscribe = changes.subscribe(() => live && !document.hidden && loader.refresh())
     return () => {

@@ -28,8 +28,9 @@ export function VirtualList({ label, count, rowHeight, rowAt, onScroll }: Virtua
   const [inView, setInView] = useState(Math.ceil(innerHeight / rowHeight))
   const [active, setActive] = useState(0)
   useEffect(() => {
-    const observer = new ResizeObserver(() => setInView(Math.ceil(box.current!.clientHeight / rowHeight)))
-    observer.observe(box.current!)
+    const element = box.current!
+    const observer = new ResizeObserver(() => setInView(Math.ceil(element.clientHeight / rowHeight)))
+    observer.observe(element)
     return () => observer.disconnect()
   }, [rowHeight])
 

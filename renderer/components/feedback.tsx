@@ -52,7 +52,7 @@ export function Empty({ icon: Icon, title, children }: { icon: LucideIcon; title
 }
 
 /** It fades in late, so a quick answer shows no spinner at all. */
-export function Loading() {
+function Loading() {
   return (
     <output className="empty loading" aria-label="Loading">
       <LoaderCircle className="spinning" />

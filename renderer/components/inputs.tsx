@@ -16,6 +16,8 @@ export function Input({ label, onChange, ...input }: InputProps) {
       aria-label={label}
       spellCheck={false}
       autoComplete="off"
+      // A saved secret is shown by a stand-in, which can only be replaced as a whole.
+      onFocus={({ target }) => target.type === 'password' && target.select()}
       {...input}
       onChange={(event) => onChange(event.target.value)}
     />

@@ -22,17 +22,23 @@ interface BackfillProps {
   onStarted?: () => void
 }
 
+/** How far the cost may have grown over the figure that the user agreed to. */
+const TOLERANCE = 1.02
+
 const OfferDialog = (props: FrameProps) => <Dialog cancel="Not now" {...props} />
 
 export function Backfill({ reason, frame: Frame = OfferDialog, onStarted = closeDialog, ...initial }: BackfillProps) {
-  const { projects, indexing } = useStatus()
+  const { projects, indexing, destination } = useStatus()
   const [directory, setDirectory] = useState(initial.directory ?? '')
   const [range, setRange] = useState<Range>({ preset: 'all' })
   const scope = { directory: directory || undefined, ...bounds(range) }
   // While history is still being read, the figures would be too low, and the backfill dearer than they said.
-  const estimate = useQuery('backfill', indexing ? null : { ...scope, dryRun: true }, { live: false })
+  const estimate = useQuery('backfill', indexing ? null : { ...scope, dryRun: true })
 
   async function run() {
+    const { tokens } = await call('backfill', { ...scope, dryRun: true })
+    if (tokens > estimate.data!.tokens * TOLERANCE)
+      throw new Error('More history has been read since. Check the new estimate.')
     const { turns } = await call('backfill', scope)
     toast(`Queued ${count(turns, 'turn')}.`)
     onStarted()
@@ -62,6 +68,9 @@ export function Backfill({ reason, frame: Frame = OfferDialog, onStarted = close
           <Loaded query={estimate}>{(data) => <Cost estimate={data} />}</Loaded>
         )}
       </div>
+      {destination.server === 'none' && (
+        <Notice tone="warning">Nothing is sent until you set up Graphiti in Settings.</Notice>
+      )}
     </Frame>
   )
 }

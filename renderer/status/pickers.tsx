@@ -34,7 +34,10 @@ interface ChecklistProps {
 
 export function ProjectChecklist({ projects, chosen, onChange }: ChecklistProps) {
   const [filter, setFilter] = useState('')
-  const shown = projects.filter(({ name, directory }) =>
+  // Rows keep their first order, or one could move under the pointer and the wrong project be ticked.
+  const [order] = useState(() => projects.flatMap(({ directory, sessions }) => (sessions ? directory : [])).reverse())
+  const steady = projects.toSorted((a, b) => order.indexOf(b.directory) - order.indexOf(a.directory))
+  const shown = steady.filter(({ name, directory }) =>
     `${name} ${directory}`.toLowerCase().includes(filter.trim().toLowerCase()),
   )
   const toggle = (directory: string) =>

@@ -1,17 +1,16 @@
 import { expect, test } from 'vitest'
 import { startCli } from '../support/cli.ts'
 import { launchApp } from '../support/desktop.ts'
-import { testHome } from '../support/home.ts'
 import { expectText, windowHome } from './window.ts'
 
 test('in a browser the window updates live, offers nothing of the desktop, and says when the engine is gone', async () => {
-  const home = windowHome({ graphitiApi: 'none' })
+  const home = await windowHome({ graphitiApi: 'none' })
   const watch = startCli(home, ['watch', '--ui'])
   const address = () => /http:\/\/127\.0\.0\.1:\d+\/\?token=[\w-]+/.exec(watch.output.stdout + watch.output.stderr)?.[0]
   await expect.poll(address).toBeDefined()
 
   // A window with no preload script and a session of its own is a plain browser.
-  const { app } = await launchApp(testHome())
+  const { app } = await launchApp(await windowHome({ graphitiApi: 'none' }))
   await app.firstWindow()
   const [page] = await Promise.all([
     app.waitForEvent('window'),

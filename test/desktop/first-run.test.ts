@@ -6,7 +6,7 @@ import { expectText, openWindow, windowHome } from './window.ts'
 
 test('first run: from what was found to a confirmed backfill, recall and start at login', async () => {
   const [graphiti, stranger] = await Promise.all([serveGraphiti(), serveStranger()])
-  const home = windowHome({ firstRunDone: false })
+  const home = await windowHome({ firstRunDone: false })
   home.session('blog', 'Drafts').turn('A private draft')
   home.session('shop', 'Deploy').turn('Deploy with DB_PASSWORD=hunter2hunter2', 'Deployed.')
   const { page, named, press, dialog, expectAccessible } = await openWindow(home)
@@ -41,6 +41,11 @@ test('first run: from what was found to a confirmed backfill, recall and start a
   await expectText(step, /Sessions\s+1\s+1 turn[^]*Cost/)
   await expectAccessible('first-run-5')
   expect(graphiti.received).toEqual([])
+  // The rest of a double click on the last step's button starts nothing.
+  await named('button', 'Start backfill').hover()
+  await page.mouse.down({ clickCount: 2 })
+  await page.mouse.up({ clickCount: 2 })
+  await named('radio', '7 days').check()
   await press('Start backfill')
 
   await press('Connect to OpenCode…')
@@ -61,7 +66,7 @@ test('first run: from what was found to a confirmed backfill, recall and start a
 })
 
 test('with no history and no Graphiti, the keyboard alone gets through, and every screen says what comes next', async () => {
-  const home = windowHome({ firstRunDone: false })
+  const home = await windowHome({ firstRunDone: false })
   const { page, named, expectAccessible } = await openWindow(home)
   const keys = async (...pressed) => {
     for (const key of pressed) await page.keyboard.press(key)
@@ -70,8 +75,10 @@ test('with no history and no Graphiti, the keyboard alone gets through, and ever
   await keys('Tab', 'Tab', 'Enter')
   await named('heading', 'Where should memory go?').waitFor()
   await keys('Tab', 'ArrowLeft')
-  await named('button', 'Test LLM').waitFor()
+  await named('button', 'Test LLM').press('Enter')
+  await expectText(page.getByRole('listitem'), '404')
   await expectAccessible('first-run-builtin')
+  await named('radio', /^Run Graphiti/).focus()
   await keys('ArrowRight', 'ArrowRight', 'Enter')
   await named('button', 'Finish').press('Enter')
 

@@ -13,7 +13,7 @@ test('a transcript full of HTML, scripts, remote images and javascript: links is
   ]
   const markdown = `![logo](${trap.url}/logo.png) [click me](javascript:document.title='ran') <${trap.url}/auto>`
   const text = [...hostile, markdown].join('\n\n')
-  const home = windowHome({ graphitiApi: 'none' })
+  const home = await windowHome({ graphitiApi: 'none' })
   const session = home.session('shop', hostile[1])
   session.turn(text, text, { tools: [{ tool: 'bash', input: { command: hostile[2] } }] })
   session.turn('>'.repeat(5000), 'log line\n'.repeat(50_000))
@@ -38,7 +38,7 @@ test('a transcript full of HTML, scripts, remote images and javascript: links is
 })
 
 test('a long history is drawn a screenful at a time; a hit opens its turn, to be previewed, resumed or forgotten', async () => {
-  const home = windowHome({ graphitiApi: 'none' })
+  const home = await windowHome({ graphitiApi: 'none' })
   home.store.db.transaction(() => {
     for (let number = 1; number <= 700; number++)
       home.session('shop', `Session ${number}`, { time: number }).turn('Hello', 'Hi.', { time: number * 10 })
@@ -55,6 +55,12 @@ test('a long history is drawn a screenful at a time; a hit opens its turn, to be
   await sessions.press('End')
   await expectText(sessions.getByRole('option').last(), /^Session 1\n/)
   expect(await sessions.getByRole('option').count()).toBeLessThan(30)
+  await go('Overview')
+  await go('History')
+  const top = async (locator) => (await locator.boundingBox()).y
+  await expect
+    .poll(async () => (await top(sessions.getByRole('option').last())) - (await top(sessions)))
+    .toBeLessThan(800)
   await sessions.press('ArrowUp')
   await expectText(transcript.getByRole('heading'), /^Session 2$/)
 

@@ -7,7 +7,7 @@ import { expectText, openWindow, windowHome } from './window.ts'
 
 test('facts say when they held and what replaced them, and an entity of the graph narrows them', async () => {
   const graphiti = await serveGraphiti({ kind: 'builtin' })
-  const home = windowHome({ graphitiApi: 'builtin' })
+  const home = await windowHome({ graphitiApi: 'builtin' })
   const [{ directory }] = addDemoHistory(home.session)
   for (const [month, host] of ['MongoDb', 'PostgreSql'].entries()) {
     const time = Date.UTC(2026, month, 15, 12)

@@ -6,7 +6,7 @@ import { expectText, openWindow, windowHome } from './window.ts'
 
 test('add a folder, see a turn confirmed, pause, reingest and read the log', async () => {
   const graphiti = await serveGraphiti()
-  const home = windowHome({ graphitiUrl: graphiti.url })
+  const home = await windowHome({ graphitiUrl: graphiti.url })
   const session = home.session('shop', '=Prices, "in cents"')
   const { app, page, named, press, choose, go, dialog, expectAccessible } = await openWindow(home)
   const sent = (text) => graphiti.received.filter(({ body }) => body.includes(text)).length
@@ -70,7 +70,7 @@ test('add a folder, see a turn confirmed, pause, reingest and read the log', asy
 
 test('a dropped parent folder asks which projects; a backfill is estimated, followed and cancelled', async () => {
   const graphiti = await serveGraphiti({ jobMs: null })
-  const home = windowHome({ graphitiUrl: graphiti.url })
+  const home = await windowHome({ graphitiUrl: graphiti.url })
   for (let day = 1; day <= 30; day++) {
     const time = Date.UTC(2026, 2, day, 12)
     home.session('shop', `Day ${day}`, { time }).turn(`Work of day ${day}`, 'Done.', { time })
@@ -105,7 +105,9 @@ test('a dropped parent folder asks which projects; a backfill is estimated, foll
   await press('Cancel backfill')
   await expect.poll(() => directories.innerText()).not.toContain('queued')
 
-  await choose('More for shop', 'Change group…')
+  await press('More for shop')
+  await expectAccessible('menu')
+  await named('menuitem', 'Change group…').click()
   await named('textbox', 'Group').fill('my shop')
   await press('Save')
   await expectText(dialog.getByRole('alert'), 'letters, digits')
@@ -137,7 +139,7 @@ test('a dropped parent folder asks which projects; a backfill is estimated, foll
 
 test('a problem comes with its remedy and button, and a moved folder is repaired and put back', async () => {
   const graphiti = await serveGraphiti()
-  const home = windowHome({ graphitiUrl: graphiti.url })
+  const home = await windowHome({ graphitiUrl: graphiti.url })
   const session = home.session('shop', 'Prices')
   const gone = home.store.session({ directory: join(home.path, 'code/old-blog'), title: 'Drafts', project: 'global' })
   gone.turn('Write a post')

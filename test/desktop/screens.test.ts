@@ -5,7 +5,7 @@ import { expectText, openWindow, windowHome } from './window.ts'
 
 test('every screen shows a working history, and axe finds nothing serious in either theme', async () => {
   const graphiti = await serveGraphiti()
-  const home = windowHome({ graphitiUrl: graphiti.url })
+  const home = await windowHome({ graphitiUrl: graphiti.url })
   addDemoHistory(home.session)
   const { page, named, press, go, resize, expectAccessible } = await openWindow(home)
   const main = page.getByRole('main')
@@ -54,7 +54,7 @@ test('every screen shows a working history, and axe finds nothing serious in eit
 
 test('settings: a fixed value can be saved, a bad one is named, and a new destination offers a backfill', async () => {
   const [first, second] = await Promise.all([serveGraphiti(), serveGraphiti()])
-  const home = windowHome({ graphitiUrl: first.url })
+  const home = await windowHome({ graphitiUrl: first.url })
   const session = home.session('shop', 'Prices')
   session.turn('Floats or cents?', 'Cents.')
   const { page, named, press, go, dialog, expectAccessible } = await openWindow(home, {
@@ -71,6 +71,13 @@ test('settings: a fixed value can be saved, a bad one is named, and a new destin
   await sent.getByRole('button', { name: 'Save for starts at login' }).click()
   await expectText(sent, 'and saved')
   expect(home.saved().holdSeconds).toBe(5)
+
+  await press('Add another server')
+  await named('textbox', 'Address of server 2').fill(home.env.OPENAI_BASE_URL)
+  await press('Test OpenCode')
+  await named('region', 'OpenCode').getByLabel('failed').waitFor()
+  await expectAccessible('settings-opencode')
+  await press('Remove server 2')
 
   await press('Run checks')
   await expectText(named('region', 'Doctor'), first.url)

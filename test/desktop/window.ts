@@ -3,24 +3,23 @@ import { dirname, join } from 'node:path'
 import { AxeBuilder } from '@axe-core/playwright'
 import { expect, onTestFinished } from 'vitest'
 import { openApp } from '../support/desktop.ts'
+import { serve } from '../support/fake-graphiti.ts'
 import { testHome } from '../support/home.ts'
 import { testStore } from '../support/store.ts'
 
 /** A home whose Graphiti address is a saved setting, so that the window can change it. */
-export function windowHome(settings = {}) {
-  const home = testHome({ GRAPHITI_API_URL: undefined })
+export async function windowHome(settings = {}) {
+  const nothing = await serve(() => ({ status: 404, body: '' }))
+  const home = testHome({ GRAPHITI_API_URL: undefined, OPENAI_BASE_URL: nothing.url })
   mkdirSync(dirname(home.settingsFile), { recursive: true })
-  writeFileSync(
-    home.settingsFile,
-    JSON.stringify({ firstRunDone: true, graphitiUrl: 'http://127.0.0.1:0', ...settings }),
-  )
+  writeFileSync(home.settingsFile, JSON.stringify({ firstRunDone: true, graphitiUrl: nothing.url, ...settings }))
   const store = testStore(home)
   return {
     ...home,
     store,
     saved: () => JSON.parse(readFileSync(home.settingsFile, 'utf8')),
     /** A session in a folder of its own under ~/code. */
-    session(name, title, options = {}) {
+    session: (name, title, options = {}) => {
       const directory = join(home.path, 'code', name)
       mkdirSync(directory, { recursive: true })
       return store.session({ directory, title, ...options })
@@ -49,18 +48,18 @@ export async function openWindow(home, options = {}) {
     press,
     dialog: page.getByRole('dialog'),
     go: (screen) => page.getByRole('navigation').getByRole('link', { name: screen }).click(),
-    async choose(menu, item) {
+    choose: async (menu, item) => {
       await press(menu)
       await named('menuitem', item).click()
     },
     /** Checks what is shown in both themes. With SCREENSHOTS set to a folder, it saves pictures there too. */
-    async expectAccessible(
+    expectAccessible: async (
       name,
       sizes = [
         [720, 480],
         [1280, 800],
       ],
-    ) {
+    ) => {
       await expect.poll(() => page.locator('.spinning:visible').count()).toBe(0)
       for (const colorScheme of ['dark', 'light'] as const) {
         await page.emulateMedia({ colorScheme })

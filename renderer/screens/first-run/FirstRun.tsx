@@ -78,7 +78,9 @@ function Steps({ view, finish }: { view: SettingsView; finish: () => Promise<voi
         <p className="muted">
           Prompts, answers and a line for each tool call, with secrets masked. This is from your latest session.
         </p>
-        <LatestPreview project={chosen[0]} />
+        <LatestPreview
+          project={projects.find(({ directory, turns }) => turns && chosen.includes(directory))?.directory}
+        />
       </Step>
     ),
     backfill: <Backfill frame={Step} onStarted={() => go('finish')} />,
@@ -110,16 +112,14 @@ function Steps({ view, finish }: { view: SettingsView; finish: () => Promise<voi
 }
 
 function LatestPreview({ project }: { project?: string }) {
-  const latest = useQuery('sessions', { project, limit: 20 }, { live: false })
+  const latest = useQuery('sessions', project ? { project, subagent: false, limit: 20 } : null, { live: false })
+  const nothing = <Notice>These projects have no finished turn to show yet.</Notice>
+  if (!project) return nothing
   return (
     <Loaded query={latest}>
       {(sessions) => {
-        const session = sessions.find(({ turns, parent, deleted }) => turns && !parent && !deleted)
-        return session ? (
-          <Preview session={session.id} atFirst={1} />
-        ) : (
-          <Notice>This project has no finished turn to show yet.</Notice>
-        )
+        const session = sessions.find(({ turns, deleted }) => turns && !deleted)
+        return session ? <Preview session={session.id} atFirst={1} /> : nothing
       }}
     </Loaded>
   )

@@ -1,5 +1,5 @@
 import { Inbox, SearchX } from 'lucide-react'
-import { useState } from 'react'
+import { type ReactNode, useState } from 'react'
 import type { Hit, SessionSummary } from '../../../shared/api/history.ts'
 import { count } from '../../../shared/format.ts'
 import { useQuery } from '../../api/use-query.ts'
@@ -16,7 +16,7 @@ interface Place {
 }
 
 const PAGE = 100
-const HITS_PAGE = 50
+const HITS_PAGE = 24
 
 /** Every session, or the hits of a search. The sessions stay until the first hits have come. */
 export function SessionList({ query, ...place }: Place & { query: string }) {
@@ -36,7 +36,7 @@ export function SessionList({ query, ...place }: Place & { query: string }) {
               count={hits.length}
               rowHeight={88}
               rowAt={(index) => hits[index] && hitRow(hits[index], place)}
-              onScroll={(first) => first > limit - HITS_PAGE / 2 && setMore({ query, limit: limit * 2 })}
+              onScroll={(first) => first > limit - HITS_PAGE && setMore({ query, limit: limit * 2 })}
             />
           ) : (
             <Empty icon={SearchX} title="Nothing found">
@@ -99,28 +99,29 @@ function sessionRow(session: SessionSummary, place: Place): Row {
 
 function hitRow(hit: Hit, place: Place): Row {
   const { preview, highlights } = hit
-  // Two lines are shown, so the excerpt starts shortly before its first match.
+  // Little of it fits, so an excerpt starts shortly before its first match.
   const from = Math.max(0, preview.lastIndexOf(' ', (highlights[0]?.[0] ?? 0) - 16))
+  const excerpt = [
+    from > 0 && '…',
+    ...highlights.flatMap(([start, end], index) => [
+      preview.slice(highlights[index - 1]?.[1] ?? from, start),
+      <mark key={start}>{preview.slice(start, end)}</mark>,
+    ]),
+    preview.slice(highlights.at(-1)?.[1] ?? from),
+  ]
   return {
     selected: hit.session === place.session && (hit.turn ?? undefined) === place.turn,
     select: () => replaceRoute('history', { project: place.project, session: hit.session, turn: hit.turn }),
     content: (
       <>
-        <Heading title={titleOf(hit)} detail={folderName(hit.directory)} time={hit.time} />
-        <small className="excerpt">
-          {from > 0 && '…'}
-          {highlights.flatMap(([start, end], index) => [
-            preview.slice(highlights[index - 1]?.[1] ?? from, start),
-            <mark key={start}>{preview.slice(start, end)}</mark>,
-          ])}
-          {preview.slice(highlights.at(-1)?.[1] ?? from)}
-        </small>
+        <Heading title={hit.turn ? titleOf(hit) : excerpt} detail={folderName(hit.directory)} time={hit.time} />
+        <small className="excerpt">{hit.turn ? excerpt : 'The title matches.'}</small>
       </>
     ),
   }
 }
 
-function Heading({ title, detail, time }: { title: string; detail: string; time: number }) {
+function Heading({ title, detail, time }: { title: ReactNode; detail: string; time: number }) {
   return (
     <>
       <span className="clip">{title}</span>

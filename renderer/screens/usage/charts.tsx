@@ -59,7 +59,7 @@ export function Timeline({ rows, measure, asked }: TimelineProps) {
       </ol>
       <small className="row" aria-hidden>
         <span className="grow">{bars[0]?.label}</span>
-        {bars.at(-1)?.label}
+        {bars.length > 1 && bars.at(-1)?.label}
       </small>
     </div>
   )
