@@ -22,9 +22,16 @@ const commonJs: Plugin = {
   },
 }
 
+/** These two take a tenth of a short command's time to load, and most commands import them without using them. */
+const lazyBuiltins: Plugin = {
+  name: 'lazy-builtins',
+  renderChunk: (code) =>
+    code.replace(/require\("node:(crypto|child_process)"\)/g, 'new Proxy({}, { get: (_, name) => $&[name] })'),
+}
+
 export default defineConfig({
   main: {
-    plugins: [graphitiAdapter, commonJs],
+    plugins: [graphitiAdapter, commonJs, lazyBuiltins],
     build: {
       target: 'node20',
       externalizeDeps: false,

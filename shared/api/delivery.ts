@@ -75,16 +75,16 @@ const dryRun = z._default(z.boolean(), false)
 
 export const delivery = {
   /** Queues history that the destination lacks. Without `directory` it covers every connected project. */
-  backfill: takes({
+  backfill: takes(() => ({
     directory: z.optional(directory),
     since: z.optional(time),
     before: z.optional(time),
     dryRun,
-  }).returns<Estimate>(),
-  cancelBackfill: takes({ directory: z.optional(directory) }).returns<{ turns: number }>(),
-  preview: takes({ session }).returns<EpisodePreview[]>(),
-  reingest: takes({ session, dryRun }).returns<TakeBack>(),
-  forget: takes({ session: z.optional(session), directory: z.optional(directory), dryRun }).returns<TakeBack>(),
+  })).returns<Estimate>(),
+  cancelBackfill: takes(() => ({ directory: z.optional(directory) })).returns<{ turns: number }>(),
+  preview: takes(() => ({ session })).returns<EpisodePreview[]>(),
+  reingest: takes(() => ({ session, dryRun })).returns<TakeBack>(),
+  forget: takes(() => ({ session: z.optional(session), directory: z.optional(directory), dryRun })).returns<TakeBack>(),
   /** Queues parked episodes again, and tries the server at once. */
-  retry: takes({}).returns<{ episodes: number }>(),
+  retry: takes(() => ({})).returns<{ episodes: number }>(),
 }

@@ -127,10 +127,10 @@ const ofSession = {
 }
 
 export const history = {
-  dbs: takes(store).returns<StoreInfo[]>(),
-  historyProjects: takes({ ...scope, offset, limit: limit(1_000_000) }).returns<ProjectSummary[]>(),
+  dbs: takes(() => store).returns<StoreInfo[]>(),
+  historyProjects: takes(() => ({ ...scope, offset, limit: limit(1_000_000) })).returns<ProjectSummary[]>(),
   /** Without `project` it searches everything. The last word is a prefix, unless a space follows it. */
-  search: takes({
+  search: takes(() => ({
     query: z.string().check(z.maxLength(2000, 'must be at most 2,000 characters')),
     ...scope,
     role,
@@ -141,17 +141,23 @@ export const history = {
     anyWord: flag,
     offset,
     limit: limit(20),
-  }).returns<Hit[]>(),
+  })).returns<Hit[]>(),
   /** The most recently updated first. */
-  sessions: takes({ ...scope, sort: z.optional(z.enum(SESSION_ORDERS)), offset, limit: limit(50) }).returns<
+  sessions: takes(() => ({ ...scope, sort: z.optional(z.enum(SESSION_ORDERS)), offset, limit: limit(50) })).returns<
     SessionSummary[]
   >(),
-  countSessions: takes(scope).returns<number>(),
-  transcript: takes({ session, ...store }).returns<Transcript>(),
-  messages: takes(ofSession).returns<MessageInfo[]>(),
-  parts: takes({ ...ofSession, type: z.optional(z.string()), message: z.optional(z.string()) }).returns<PartInfo[]>(),
-  inspect: takes({ session, ...store }).returns<Inspection>(),
+  countSessions: takes(() => scope).returns<number>(),
+  transcript: takes(() => ({ session, ...store })).returns<Transcript>(),
+  messages: takes(() => ofSession).returns<MessageInfo[]>(),
+  parts: takes(() => ({ ...ofSession, type: z.optional(z.string()), message: z.optional(z.string()) })).returns<
+    PartInfo[]
+  >(),
+  inspect: takes(() => ({ session, ...store })).returns<Inspection>(),
   /** The session that `opencode -c` would continue in that folder. */
-  latest: takes({ directory: scope.directory, project: scope.project, ...store }).returns<SessionSummary | null>(),
-  resumeSession: takes({ session, ...store, fork: flag }).returns<Resume>(),
+  latest: takes(() => ({
+    directory: scope.directory,
+    project: scope.project,
+    ...store,
+  })).returns<SessionSummary | null>(),
+  resumeSession: takes(() => ({ session, ...store, fork: flag })).returns<Resume>(),
 }

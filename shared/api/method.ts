@@ -1,15 +1,23 @@
 import * as z from 'zod/mini'
 
 export interface Method<Input extends z.ZodMiniType = z.ZodMiniType, Output = unknown> {
-  input: Input
+  readonly input: Input
   /** Never set: it only carries the type. */
   output?: Output
 }
 
-/** Declares one row of the API table. Inputs come from outside and are validated; outputs are ours. */
-export function takes<Shape extends z.core.$ZodLooseShape>(shape: Shape) {
-  const input = z.strictObject(shape)
-  return { returns: <Output>(): Method<typeof input, Output> => ({ input }) }
+/**
+ * Declares one row of the API table. Inputs come from outside and are validated; outputs are ours. A schema is built
+ * when it is first used, since a command calls one method and would pay for all.
+ */
+export function takes<Shape extends z.core.$ZodLooseShape>(shape: () => Shape) {
+  let input: z.ZodMiniObject<Shape, z.core.$strict> | undefined
+  const method = {
+    get input() {
+      return (input ??= z.strictObject(shape()))
+    },
+  }
+  return { returns: <Output>(): Method<typeof method.input, Output> => method }
 }
 
 /** A folder as typed: `~`, a trailing slash, a subfolder or a worktree all name their project. */

@@ -64,9 +64,9 @@ export type AddResult =
   | { result: 'choose'; choices: ProjectStatus[] }
 
 export const overview = {
-  status: takes({}).returns<Status>(),
+  status: takes(() => ({})).returns<Status>(),
   /** Newest first. `before` is the id of the last entry of the previous page. */
-  log: takes({
+  log: takes(() => ({
     directory: z.optional(directory),
     session: z.optional(z.string()),
     status: z.optional(z.enum(LOG_STATUSES)),
@@ -74,18 +74,18 @@ export const overview = {
     since: z.optional(time),
     before: z.optional(z.int()),
     limit: limit(100),
-  }).returns<LogEntry[]>(),
+  })).returns<LogEntry[]>(),
 }
 
 export const projects = {
   /** Connects a project from now on. It also lifts an exclusion. */
-  add: takes({ directory, group: z.optional(z.string()) }).returns<AddResult>(),
+  add: takes(() => ({ directory, group: z.optional(z.string()) })).returns<AddResult>(),
   /** Disconnects a project, or lifts its exclusion. Its history stays searchable. */
-  remove: takes({ directory }).returns<ProjectStatus>(),
+  remove: takes(() => ({ directory })).returns<ProjectStatus>(),
   /** Stops reading a project, and purges what is indexed or queued of it. */
-  exclude: takes({ directory }).returns<ProjectStatus>(),
-  setGroup: takes({ directory, group: z.string() }).returns<ProjectStatus>(),
+  exclude: takes(() => ({ directory })).returns<ProjectStatus>(),
+  setGroup: takes(() => ({ directory, group: z.string() })).returns<ProjectStatus>(),
   /** Stops sending, for one project or for all. `until` applies to all only. */
-  pause: takes({ directory: z.optional(directory), until: z.optional(time) }).returns<null>(),
-  resume: takes({ directory: z.optional(directory) }).returns<null>(),
+  pause: takes(() => ({ directory: z.optional(directory), until: z.optional(time) })).returns<null>(),
+  resume: takes(() => ({ directory: z.optional(directory) })).returns<null>(),
 }

@@ -34,11 +34,11 @@ export interface ConfigChange {
 }
 
 export const recall = {
-  facts: takes({ directory, query: z.string().check(z.maxLength(2000)), limit: limit(30) }).returns<Facts>(),
-  neighbours: takes({ directory, entity: z.string() }).returns<Facts>(),
+  facts: takes(() => ({ directory, query: z.string().check(z.maxLength(2000)), limit: limit(30) })).returns<Facts>(),
+  neighbours: takes(() => ({ directory, entity: z.string() })).returns<Facts>(),
   /** Adds recall to OpenCode's config, or removes it. */
-  connect: takes({
+  connect: takes(() => ({
     remove: z._default(z.boolean(), false),
     dryRun: z._default(z.boolean(), false),
-  }).returns<ConfigChange>(),
+  })).returns<ConfigChange>(),
 }

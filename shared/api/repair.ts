@@ -22,15 +22,15 @@ const how = { dryRun: z._default(z.boolean(), false), backup: z._default(z.boole
 
 export const repair = {
   /** Folders that are only `away` are listed on request. */
-  checkFolders: takes({ away: z._default(z.boolean(), false) }).returns<MissingFolder[]>(),
-  relink: takes(how).returns<RepairResult>(),
+  checkFolders: takes(() => ({ away: z._default(z.boolean(), false) })).returns<MissingFolder[]>(),
+  relink: takes(() => how).returns<RepairResult>(),
   /** Maps a folder and its subfolders. With `count`, moves only that many of its latest sessions. */
-  moveSessions: takes({
+  moveSessions: takes(() => ({
     old: directory,
     new: directory,
     count: z.optional(z.int().check(z.gte(1))),
     ...how,
-  }).returns<RepairResult>(),
+  })).returns<RepairResult>(),
   /** Takes back the latest repair that is still in place. */
-  undoRepair: takes({ dryRun: how.dryRun }).returns<RepairResult>(),
+  undoRepair: takes(() => ({ dryRun: how.dryRun })).returns<RepairResult>(),
 }

@@ -21,16 +21,16 @@ export interface SettingsView {
 const draft = { values: z._default(z.record(z.string(), z.unknown()), {}), llmKey: z.optional(z.nullable(z.string())) }
 
 export const settings = {
-  settings: takes({}).returns<SettingsView>(),
+  settings: takes(() => ({})).returns<SettingsView>(),
   /** `offerBackfill` is set when the destination changed, since history is not sent there by itself. */
-  saveSettings: takes(draft).returns<{ offerBackfill: boolean }>(),
+  saveSettings: takes(() => draft).returns<{ offerBackfill: boolean }>(),
   /** Saves the value that a variable gives, for starts that have no shell. */
-  saveFixed: takes({ option: z.string() }).returns<null>(),
-  finishFirstRun: takes({}).returns<null>(),
+  saveFixed: takes(() => ({ option: z.string() })).returns<null>(),
+  finishFirstRun: takes(() => ({})).returns<null>(),
 }
 
 export const checks = {
   /** Tests one link with the settings as typed, saving nothing and sending no session text. */
-  test: takes({ link: z.enum(['opencode', 'graphiti', 'llm']), ...draft }).returns<Check[]>(),
-  doctor: takes({}).returns<Check[]>(),
+  test: takes(() => ({ link: z.enum(['opencode', 'graphiti', 'llm']), ...draft })).returns<Check[]>(),
+  doctor: takes(() => ({})).returns<Check[]>(),
 }

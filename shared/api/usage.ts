@@ -62,10 +62,10 @@ export const offset = z._default(z.int().check(z.gte(0)), 0)
 
 export const usage = {
   /** In this computer's time zone. Weekday 0 is Sunday. `offset` and `limit` leave the totals whole. */
-  usage: takes({
+  usage: takes(() => ({
     by: z._default(z.enum(USAGE_GROUPINGS), 'day'),
     ...scope,
     offset,
     limit: limit(1_000_000),
-  }).returns<Usage>(),
+  })).returns<Usage>(),
 }
