@@ -4,13 +4,18 @@ import { kindOfName, NAME_CUES } from './names.ts'
 import { atCue, matchAt, skip, type Span } from './rule.ts'
 import { isStandIn, isUnusual, readValue } from './values.ts'
 
+/** A pattern that looks behind is tried once. One that ends in `$` is tried at every character. */
+const LINE_SO_FAR = /(?<=((?:[^\nn]|(?<!\\)n){0,80}))/y
 const NAME_START = /(?<=([\w.-]{0,60}))/y
+const WORD_BEFORE = /(?<=(\w{1,20} ))/y
 const NAME_REST = /[\w-]{0,60}/y
 /** The value comes first: `"…" == password`, "… is my password". */
 const COMPARED = /(["'])[^"']+\1 [!=]==? $/
 const ANNOUNCED = /(?<!\S)\S+ is (?:the|my|our) (?:\w+ )?$/
 const BLOCK = /:[ \t]{1,4}[|>][+-]?[ \t]{0,4}\r?\n([ \t]{1,40})(?=\S)/y
 const LINE = /[^\r\n]*/y
+
+const behind = (pattern: RegExp, text: string, index = text.length) => matchAt(pattern, text, index)?.[1] ?? ''
 
 /** A YAML block scalar: the lines that are indented as far as its first. */
 function readBlock(text: string, index: number): Span | undefined {
@@ -35,29 +40,26 @@ function readAssignment(text: string, cueStart: number, cueEnd: number): Span | 
   if (text[cueEnd - 1] === '=') cueEnd--
   const end = skip(NAME_REST, text, cueEnd)
   if (/\w/.test(text.charAt(end))) return undefined
-  const line =
-    text
-      .slice(Math.max(0, cueStart - 80), cueStart)
-      .split(/\n|\\n/)
-      .at(-1) ?? ''
-  const stem = (matchAt(NAME_START, line, line.length)?.[1] ?? '').replace(/^[.-]+/, '')
+  const line = behind(LINE_SO_FAR, text, cueStart)
+  const stem = behind(NAME_START, line).replace(/^[.-]+/, '')
   const before = line.slice(0, line.length - stem.length)
   const name = stem + text.slice(cueStart, end)
   // In a sentence a name has spaces: "my API key is …".
-  const kind = kindOfName(/^key$/i.test(name) ? `${/(?:\w{1,20} )?$/.exec(before)?.[0]}${name}` : name)
+  const kind = kindOfName(/^key$/i.test(name) ? behind(WORD_BEFORE, before) + name : name)
   if (!kind) return undefined
   const block = kind === 'hint' ? undefined : readBlock(text, end)
   if (block) return block
-  const compared = COMPARED.exec(before)
-  const leading = compared ?? ANNOUNCED.exec(before)
+  const compared = before.endsWith('= ') ? COMPARED.exec(before) : null
+  const leading = compared ?? (before.includes(' is ') ? ANNOUNCED.exec(before) : null)
   const literal = leading && readValue(text, cueStart - line.length + leading.index)
   if (literal && isSecret({ name, kind, link: compared ? 'spaced' : 'adjacent', before: '', value: literal }))
     return literal.span()
   let judged = end
   for (const way of WAYS) {
     const { link } = way
+    if (way.before && !matchAt(way.before, before, before.length)) continue
     const start = skip(way.pattern, text, end)
-    if (start === end || start === judged || way.before?.test(before) === false) continue
+    if (start === end || start === judged) continue
     const value = readValue(text, start)
     if (!value || way.after?.test(value.after) === false) continue
     judged = start

@@ -1,5 +1,6 @@
 import type { Link } from './links.ts'
 import { oneOf, wordsOf, type NameKind } from './names.ts'
+import { matchAt } from './rule.ts'
 import { isExpression, isRandom, isStandIn, isUnusual, type Value } from './values.ts'
 
 export interface Candidate {
@@ -22,7 +23,7 @@ const COMMON = oneOf(`an? the this that these those it its is are was be been no
   add fix login reset password passphrase token key important relevant forgotten written`)
 /** The same, by their endings: "the password is stored", "is missing". */
 const INFLECTED = /^[a-z]{2,}(?:ed|ing|ly|able|ible|ive|ous)$/i
-const DECLARED = /(?:\b(?:const|let|var|val|final|readonly|private|public|String|string|str|auto|mut)\s+|\$|->)$/
+const DECLARED = /(?<=\b(?:const|let|var|val|final|readonly|private|public|String|string|str|auto|mut)\s+|\$|->)/y
 const MEMBER = /^(?:this|self|cls)\./
 const ENVIRONMENT = /^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$|^PG[A-Z]+$|^(?:PASSWORD|SECRET|TOKEN|APIKEY)$/
 const IDENTIFIER = /^[A-Za-z_$][A-Za-z_$]*\d{0,2}[!?]?$/
@@ -47,7 +48,7 @@ function isQuotedSecret({ name, kind, link, value: { head } }: Candidate): boole
 /** A variable that is handed on, as in `password=password` or `{ token: accessToken }`. */
 function isVariable({ name, link, before, value: { head, after } }: Candidate): boolean {
   if (link === 'spoken' || !IDENTIFIER.test(head) || isRandom(head)) return false
-  if (DECLARED.test(before) || MEMBER.test(name)) return true
+  if (matchAt(DECLARED, before, before.length) || MEMBER.test(name)) return true
   if (ENVIRONMENT.test(name) && (link === 'tight' || (after.trim() === '' && /^[a-z]/.test(head)))) return false
   const words = wordsOf(head)
   const echoesName = words.at(-1) === wordsOf(name).at(-1)
@@ -106,12 +107,10 @@ export function isSecret(candidate: Candidate): boolean {
   if (isStandIn(value.head)) return false
   if (kind === 'hint') {
     if (/^keys?$/i.test(name) && (link === 'adjacent' || UUID.test(value.head))) return false
+    if (isRandom(value.head)) return true
     const telling = ENVIRONMENT.test(name) || (value.quote !== '' && /passw|secret|api_?key/i.test(name))
-    const unusual =
-      value.head.length >= 8 &&
-      isUnusual(value.head) &&
-      (value.quote !== '' || link === 'tight' || !isExpression(value.head))
-    return isRandom(value.head) || (telling && link !== 'adjacent' && unusual)
+    if (!telling || link === 'adjacent' || value.head.length < 8 || !isUnusual(value.head)) return false
+    return value.quote !== '' || link === 'tight' || !isExpression(value.head)
   }
   // In prose, backticks mark names and code as often as values.
   const isQuoted = value.quote !== '' && !(value.quote === '`' && link === 'adjacent')

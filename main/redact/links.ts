@@ -13,7 +13,7 @@ interface Way {
   link: Link
   /** From the end of the name to the start of the value. */
   pattern: RegExp
-  /** What the line must hold before the name, and after the value. */
+  /** What the line must hold before the name (sticky, looking behind), and after the value. */
   before?: RegExp
   after?: RegExp
 }
@@ -38,25 +38,25 @@ export const WAYS: Way[] = [
   // PASSWORD=…, and the shell's default in ${PASSWORD:-…}
   way('tight', r`=(?![=>\s])|:-(?=[^\s}]{1,200}\})|%3D`),
   // --password …, also in a list of arguments
-  way('tight', r`[ \t]{1,4}(?![-<[|>]|(?:flag|option|argument|and|or|is|to)\b)`, { before: /(?:^|[\s"'`])--?$/ }),
-  way('tight', r`${QUOTE}, ?(?=${QUOTE}[^-])`, { before: /["']--$/ }),
+  way('tight', r`[ \t]{1,4}(?![-<[|>]|(?:flag|option|argument|and|or|is|to)\b)`, { before: /(?<=(?:^|[\s"'`])--?)/y }),
+  way('tight', r`${QUOTE}, ?(?=${QUOTE}[^-])`, { before: /(?<=["']--)/y }),
   way('spaced', r`${CLOSE}${GAP}(?::{1,3}=|=>|\?=|=(?!=)|:(?!:|-\S)|：|<-)(?:\*\*(?= ))?${GAP}`),
   // password == "…", env.TOKEN ?? "…"
   way('spaced', r`${CLOSE}\)? ?(?:[!=]==?|\|\||\?\?| or )${GAP}(?=${QUOTE})`),
   // <password>…</password>, <property name="password">…</property>, and a property list
   way('tight', r`(?:"|(?: [^<>]{1,80})?)>\s{0,40}(?:<!\[CDATA\[)?`, {
-    before: /<(?:\w+:)?$| (?:name|key)="$/,
+    before: /(?<=<(?:\w+:)?| (?:name|key)=")/y,
     after: /^(?:\]\]>|[^<]*<\/|\s*$)/,
   }),
   way('tight', r`</key>\s{0,40}<string>`),
   // key="Password" value="…", and `name: DB_PASSWORD` above `value: …`
   way('spaced', r`${QUOTE}?(?:,| \{)?${BREAK}?\s{0,40}${QUOTE}?(?:value|default)${QUOTE}? ?[:=] ?`),
   // define('DB_PASSWORD', '…')
-  way('spaced', r`${QUOTE}, ?(?=${QUOTE})`, { before: /\( ?\\*["'][^\s"']{0,20}$/, after: /^ ?\)/ }),
+  way('spaced', r`${QUOTE}, ?(?=${QUOTE})`, { before: /(?<=\( ?\\*["'][^\s"']{0,20})/y, after: /^ ?\)/ }),
   // setPassword("…"), and the first of a list
   way('adjacent', r`\((?=${QUOTE})|${CLOSE}(?: ?[:=] ?\[\s{0,40}(?=${QUOTE})|\] = useState\()`),
   way('spoken', r`${CLOSE}${OWNER}(?: ${VERB}:?|'s|:| ->| →) {1,4}(?:\*\*)?| ?(?:是|为|は)[:：]? ?| (?:ist|es|est) `),
-  way('spoken', r`${OWNER} (?:to|as) `, { before: /\b(?:set|reset|changed?|updated?) (?:\S+ ){0,3}$/i }),
+  way('spoken', r`${OWNER} (?:to|as) `, { before: /(?<=\b(?:set|reset|changed?|updated?) (?:\S+ ){0,3})/iy }),
   // On the next line, unless that starts another entry.
   way('adjacent', r`${CLOSE} ?[:=]${GAP}${BREAK}\s{0,40}(?:- )?(?!["']?[\w.-]{1,60}["']?:)`),
   way('adjacent', r`[ \t]{1,40}(?:[|–—-] {1,40})?`),

@@ -46,7 +46,7 @@ function kindOfLast(words: string[]): NameKind | undefined {
   return HINT.test(last) ? 'hint' : undefined
 }
 
-export function kindOfName(name: string): NameKind | undefined {
+function judgeName(name: string): NameKind | undefined {
   const words = wordsOf(name)
   while (words.length > 1 && SAME.test(words.at(-1) ?? '')) words.pop()
   const kind = kindOfLast(words)
@@ -55,4 +55,17 @@ export function kindOfName(name: string): NameKind | undefined {
   const inner = words.slice(1).map((_, index) => kindOfLast(words.slice(0, index + 1)))
   if (inner.includes('password') && /^[A-Z\d_]+$/.test(name)) return 'token'
   return inner.includes('password') || inner.includes('token') ? 'hint' : undefined
+}
+
+/** The same few names come up again and again. */
+const judged = new Map<string, NameKind | undefined>()
+const MOST_JUDGED = 1000
+
+export function kindOfName(name: string): NameKind | undefined {
+  if (judged.has(name)) return judged.get(name)
+  if (judged.size >= MOST_JUDGED) judged.clear()
+  const kind = judgeName(name)
+  // A copy, as a slice would keep its whole text alive.
+  judged.set(structuredClone(name), kind)
+  return kind
 }

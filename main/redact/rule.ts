@@ -39,5 +39,6 @@ export function matchAt(pattern: RegExp, text: string, index: number): RegExpExe
 
 /** The place after what a sticky pattern matches at `index`, or `index` itself. */
 export function skip(pattern: RegExp, text: string, index: number): number {
-  return index + (matchAt(pattern, text, index)?.[0].length ?? 0)
+  pattern.lastIndex = index
+  return pattern.test(text) ? pattern.lastIndex : index
 }

@@ -1,5 +1,5 @@
 import { oneOf } from './names.ts'
-import { matchAt, type Span } from './rule.ts'
+import { matchAt, skip, type Span } from './rule.ts'
 
 /** A value as it was written. Only its head is judged, which keeps the work per name bounded. */
 export interface Value {
@@ -19,6 +19,8 @@ const CLOSING: Record<string, string> = { '“': '”', '‘': '’', '「': '�
 // A password may hold any punctuation, so only what clearly starts the next thing ends a bare value.
 const BARE_END =
   /[\s，。；、]|$|\\{1,8}[nr](?![a-z\d]{2})|\\{0,7}["'`](?!\w)|[,;]\\{0,7}["']|(?:&(?:amp;)?|[;,])[A-Za-z_][\w. -]{0,30}=|,\w{1,30}:|<\/|&&/
+/** What no ending starts with. It is passed several times as fast. */
+const PLAIN = /[^\s，。；、\\"'`,;&<]*/y
 
 function quotedEnd(rest: string, quote: string, escapes: number): number {
   const closing = CLOSING[quote] ?? quote
@@ -35,16 +37,13 @@ function quotedEnd(rest: string, quote: string, escapes: number): number {
 /** Whether the quote at `index` ends a string, as in `input("Password: ")`. */
 function closesString(text: string, index: number, opening: string): boolean {
   if (!/^(?:[\s),;+.\]}<]|$)/.test(text.charAt(index + opening.length))) return false
-  const line =
-    text
-      .slice(Math.max(0, index - HEAD), index)
-      .split('\n')
-      .at(-1) ?? ''
-  return line.split(opening).length % 2 === 0
+  const near = text.slice(Math.max(0, index - HEAD), index)
+  return near.slice(near.lastIndexOf('\n') + 1).split(opening).length % 2 === 0
 }
 
 function bareEnd(rest: string): number {
-  let end = rest.search(BARE_END)
+  const plain = skip(PLAIN, rest, 0)
+  let end = plain + rest.slice(plain).search(BARE_END)
   while (end > 0 && ',;:.)]}\\'.includes(rest.charAt(end - 1))) end--
   // A bracket that the value itself opened belongs to it.
   const opener = { ')': '(', ']': '[', '}': '{' }[rest.charAt(end)]
@@ -108,7 +107,8 @@ export function isUnusual(head: string): boolean {
 
 /** It looks generated: a long run that switches between digits and letters, or between cases, again and again. */
 export function isRandom(head: string): boolean {
-  if (head.length < 16 || /[^\w+/=.~:|%-]/.test(head)) return false
+  if (head.length < 16 || !/^[\w+/=.~:|%-]*$/.test(head)) return false
+  if (/^[^A-Z\d]*$/.test(head)) return /[a-f]{24}/.test(head)
   const switches = head.match(/\d[a-z]|[a-z]\d/gi)?.length ?? 0
   const humps = head.match(/[a-z][A-Z]/g)?.length ?? 0
   return switches >= 4 || (switches + humps) * 5 >= head.length || /[\da-f]{24}/i.test(head)
