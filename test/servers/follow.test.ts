@@ -85,6 +85,8 @@ test('a turn that ends unannounced, without moving its session’s time, is foun
   await expect.poll(sessions).toHaveLength(1)
   // As if it had run for minutes: listings of what is recent no longer have it.
   fake.sessions.get(session.id).info.time.updated -= 300_000
+  fake.requests.length = 0
+  await expect.poll(() => fake.asked('/experimental/session').length).toBeGreaterThan(1)
   finish({ error: { name: 'APIError' } })
   await expect.poll(prompts).toEqual(['Fails quietly'])
 })
