@@ -89,6 +89,8 @@ test('a turn that ends unannounced, without moving its session’s time, is foun
   await expect.poll(() => fake.asked('/experimental/session').length).toBeGreaterThan(1)
   finish({ error: { name: 'APIError' } })
   await expect.poll(prompts).toEqual(['Fails quietly'])
+  const fullListings = fake.requests.filter((request) => request.query.get('start') === '0')
+  expect(fullListings).toEqual([])
 })
 
 test('listings that find nothing new fetch nothing and write nothing', async () => {
