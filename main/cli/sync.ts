@@ -46,7 +46,8 @@ export async function sync(cli: Cli, directories: string[], options: SyncOptions
       (undelivered || !/^(graphiti|builtin)\./.test(code) || (severity === 'notice' && !options.local)),
   )
   const statuses = projectStatuses(context, projects)
-  const total = (state: 'sent' | 'confirmed') => statuses.reduce((sum, project) => sum + project[state], 0)
+  const total = (state: 'queued' | 'sent' | 'confirmed' | 'parked') =>
+    statuses.reduce((sum, project) => sum + project[state], 0)
   const result = {
     turns: context.memory.value<number>('SELECT count(*) FROM turn')!,
     confirmed: total('confirmed'),
@@ -62,8 +63,8 @@ export async function sync(cli: Cli, directories: string[], options: SyncOptions
     const indexed = `${count(result.turns, 'turn')} indexed`
     if (options.local) return `${indexed}.`
     if (!projects.length) return `${indexed}. No project is connected, so nothing was sent.`
-    const states = (['confirmed', 'sent', 'waiting', 'parked'] as const).filter((state, at) => !at || result[state])
-    return `${indexed}; ${states.map((state) => `${result[state]} ${state}`).join(', ')}.`
+    const states = (['confirmed', 'sent', 'queued', 'parked'] as const).filter((state, at) => !at || total(state))
+    return `${indexed}; ${states.map((state) => `${total(state)} ${state}`).join(', ')}.`
   })
   if (undelivered || problems.some(({ severity }) => severity === 'attention')) process.exitCode = 1
 }

@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { UserError } from '../../shared/errors.ts'
 import { queueHistory } from '../graphiti/queue.ts'
-import { outstanding } from '../graphiti/report.ts'
+import { EXTRACTION_PROBLEM, outstanding, STALLED_PROBLEM } from '../graphiti/report.ts'
+import { askForRetry } from '../memory/outbox.ts'
 import { listProblems } from '../memory/problems.ts'
 import { listProjects, type Project } from '../memory/projects.ts'
 import { choiceFor, connects } from './connections.ts'
@@ -20,8 +21,12 @@ export interface SyncWait {
 const POLL_MS = 50
 /** How long a problem may last, with nothing delivered, before a wait without a deadline ends. */
 const PATIENCE_MS = 5000
-/** A problem left from an earlier run gets longer: a slow server needs a whole episode to disprove it. */
-const OLD_PROBLEM_PATIENCE_MS = 60_000
+/** For a server that was there a moment ago: time for a restart, or for one slow episode. */
+const RECOVERY_PATIENCE_MS = 20_000
+/** Only a stored episode or marker disproves what an earlier run found, and that may first have to wait its turn. */
+const OLD_PROBLEM_PATIENCE_MS = 45_000
+/** Time for a running engine to take up this run's work, which its cap may allow. */
+const HANDOVER_MS = 2000
 
 /** The projects that a sync answers for: those connected for good, and its own. */
 export function syncedProjects(context: Context): Project[] {
@@ -50,20 +55,23 @@ export async function deliverAll(context: Context, wait: SyncWait): Promise<stri
 
   const id = randomUUID()
   const started = Date.now()
+  const lastRequest = () => context.memory.value('SELECT max(id) FROM spend')
+  const before = lastRequest()
   let engine: Engine | null = null
   let progress = { waiting: -1, time: started }
   try {
     // Counting a long queue costs more, and its end is further off.
     for (; !wait.signal.aborted; await sleep(Math.min(POLL_MS + progress.waiting, 1000))) {
       const { waiting, blocked } = context.memory.snapshot(() => outstanding(context, projects))
-      if (!waiting || blocked) return waiting ? blocked : null
+      if (!waiting) return null
       if (waiting !== progress.waiting) {
         progress = { waiting, time: Date.now() }
         wait.onProgress(waiting)
       }
-      if (wait.deadline ? Date.now() > wait.deadline : isStuck(context, started, progress.time)) {
-        return wait.deadline ? 'The time ran out.' : 'Delivery is held up by a problem.'
-      }
+      if (blocked && (engine || !runningEngine(context) || Date.now() - started > HANDOVER_MS)) return blocked
+      if (wait.deadline && Date.now() > wait.deadline) return 'The time ran out.'
+      if (!wait.deadline && isStuck(context, started, progress.time, lastRequest() !== before))
+        return 'Delivery is held up by a problem.'
       if (engine) continue
       if (runningEngine(context)) handOver(context, id)
       else engine = (await import('./engine.ts')).startEngine(context)
@@ -75,10 +83,12 @@ export async function deliverAll(context: Context, wait: SyncWait): Promise<stri
   }
 }
 
-function isStuck(context: Context, started: number, lastProgress: number): boolean {
+function isStuck(context: Context, started: number, lastProgress: number, hasSent: boolean): boolean {
   return listProblems(context.memory).some(({ code, severity, since }) => {
     if (severity === 'notice' || !/^(graphiti|builtin|memory)\./.test(code)) return false
-    const patience = since < started && severity === 'attention' ? OLD_PROBLEM_PATIENCE_MS : PATIENCE_MS
+    const storesNothing = code === STALLED_PROBLEM || code === EXTRACTION_PROBLEM
+    let patience = storesNothing || hasSent ? RECOVERY_PATIENCE_MS : PATIENCE_MS
+    if (storesNothing && since < started) patience = OLD_PROBLEM_PATIENCE_MS
     return Date.now() - Math.max(since, lastProgress) > patience
   })
 }
@@ -87,6 +97,8 @@ function handOver(context: Context, id: string): void {
   checkSameDestination(context)
   const renewed = liveRequests(context).find((request) => request.id === id)?.renewed ?? 0
   if (Date.now() - renewed > REQUEST_LIFETIME / 3) setRequest(context, id, true)
+  // The engine may be deep in a backoff from a server that is back by now.
+  if (!renewed) askForRetry(context.memory)
 }
 
 function setRequest(context: Context, id: string, wanted: boolean): void {

@@ -10,6 +10,8 @@ export interface Tokens {
 const BYTES_PER_TOKEN = 3.4
 /** Stands for what a model would extract as entities: identifiers of several capitalised words. */
 const NAME = /\b(?:[A-Z][a-z]+){2,}\d*\b/g
+/** A real model also finds entities in plain prose, so a text is taken to have at least one in this many bytes. */
+const BYTES_PER_NAME = 1500
 
 /** The fixed part of each prompt, in tokens. */
 const UPSTREAM = { entities: 1900, entityTypes: 1800, facts: 1300, matching: 900, attributes: 700 }
@@ -32,8 +34,9 @@ export function estimateEpisode(
   body: string,
   earlier = Infinity,
 ): Tokens {
-  const text = Buffer.byteLength(body) / BYTES_PER_TOKEN
-  const names = new Set(body.match(NAME)).size
+  const bytes = Buffer.byteLength(body)
+  const text = bytes / BYTES_PER_TOKEN
+  const names = Math.max(new Set(body.match(NAME)).size, Math.round(bytes / BYTES_PER_NAME))
   const furtherNames = Math.max(names - 1, 0)
   // The MCP release that cannot take a time cannot leave out the context either.
   const context = kind === 'mcp' && keepsTime ? 0 : Math.min(earlier, UPSTREAM_CONTEXT_EPISODES)

@@ -55,6 +55,12 @@ export function contextSize(memory: Sqlite, { id, others }: Target): number {
   )
 }
 
+/** After a lost memory file, a group that has not been read yet may hold what was forgotten, unknown to us. */
+export function mayHoldForgotten(memory: Sqlite, { project, connection, target }: Route): boolean {
+  if (target.readable !== null) return false
+  return Boolean(connection.forgottenAt || memory.value('SELECT 1 FROM withheld WHERE project_id = ?', project.id))
+}
+
 /** The running engine's destination if there is one, since this process may have other variables. */
 export function currentDestination(context: Context) {
   const config = context.config()

@@ -8,10 +8,12 @@ import { backfilledNote } from '../memory/outbox.ts'
 import type { Project } from '../memory/projects.ts'
 import type { Sqlite } from '../memory/sqlite.ts'
 import { priceOf } from '../prices.ts'
-import { currentDestination, type Route, USUAL_PACE_MS } from './destination.ts'
+import { currentDestination, mayHoldForgotten, type Route, USUAL_PACE_MS } from './destination.ts'
 
 export const CAP_PROBLEM = 'delivery.cap'
 export const PARKED_PROBLEM = 'delivery.parked'
+export const STALLED_PROBLEM = 'graphiti.stalled'
+export const EXTRACTION_PROBLEM = 'graphiti.extraction'
 const RECENT_SESSIONS = 10
 /** An outbox row's state at `:destination`. */
 const STATE = "iif(destination_id = :destination, state, 'queued')"
@@ -122,8 +124,7 @@ export const outstanding = (context: Context, projects: Project[]) =>
 function workLeft(context: Context, projects: Project[]) {
   const { memory } = context
   const { server, routeOf } = currentDestination(context)
-  const total = { waiting: 0, moving: 0, parked: 0, inFlight: 0 }
-
+  const total = { waiting: 0, moving: 0, parked: 0, inFlight: 0, unread: 0 }
   for (const route of projects.map(routeOf)) {
     const { queued, sent, parked } = waitingIn(memory, route)
     const corrections = correctionsDue(memory, route)
@@ -131,13 +132,16 @@ function workLeft(context: Context, projects: Project[]) {
     total.moving += route.connection.paused ? 0 : queued + sent + corrections
     total.inFlight += sent
     total.parked += parked
+    if (server === 'builtin' && route.connection.connected && mayHoldForgotten(memory, route)) total.unread++
   }
   // The built-in server deletes for any project, connected or not.
-  const removals = memory.value<number>(
-    `SELECT count(*) FROM retraction JOIN destination ON id = destination_id
+  const removals =
+    total.unread +
+    memory.value<number>(
+      `SELECT count(*) FROM retraction JOIN destination ON id = destination_id
      WHERE server = ? AND kind = 'builtin' AND reason != 'removed'`,
-    server,
-  )!
+      server,
+    )!
   const capped = memory.value<string>('SELECT message FROM problem WHERE code = ?', CAP_PROBLEM)
   let blocked: string | null = null
   if (server === 'none') blocked = 'No Graphiti server is set, so memory stays on this computer.'

@@ -5,7 +5,7 @@ import { saveChoices } from '../engine/connections.ts'
 import type { Context } from '../engine/context.ts'
 import type { FoundSession } from '../memory/find-session.ts'
 import { log } from '../memory/log.ts'
-import { dropUnsent, enqueue, retryNote, setEpisodeState } from '../memory/outbox.ts'
+import { askForRetry, dropUnsent, enqueue, setEpisodeState } from '../memory/outbox.ts'
 import { clearProblem } from '../memory/problems.ts'
 import type { Project } from '../memory/projects.ts'
 import { turnsOfSession } from '../memory/turns.ts'
@@ -27,8 +27,10 @@ export function reingest(context: Context, project: Project, session: FoundSessi
   if (session.parent)
     throw new UserError(`${opencodeId} is a subagent's session. Its result goes with ${session.parent}.`)
   if (session.deleted) throw new UserError(`${opencodeId} was deleted in OpenCode, so nothing more of it is sent.`)
-  requireConnected(context, project)
   const { target, connection } = currentDestination(context).routeOf(project)
+  const sql = 'SELECT 1 FROM episode WHERE session = ? AND destination_id = ?'
+  // What an earlier run sent can be queued for the next.
+  if (connection.excluded || !memory.value(sql, opencodeId, target.id)) requireConnected(context, project)
 
   return memory.transaction(() => {
     const turns = turnsOfSession(memory, session.id)
@@ -46,7 +48,7 @@ export function reingest(context: Context, project: Project, session: FoundSessi
       memory.run('DELETE FROM delivered WHERE turn_id = ? AND destination_id = ?', turn.id, target.id)
       enqueue(memory, turn.id, {
         backfill: false,
-        wanted: Math.max(Date.now(), connection.since),
+        wanted: Math.max(Date.now(), connection.connected ? connection.since : 0),
         revision: (last ?? -1) + 1,
       })
     }
@@ -64,6 +66,7 @@ export function reingest(context: Context, project: Project, session: FoundSessi
       consequence = `${again}. Their episodes are replaced, and extraction is paid for again.`
     else if (stored)
       consequence = `${again} and cannot delete reliably: the old episodes stay beside the new ones, and extraction is paid for again.`
+    if (!connection.connected) consequence += ' It goes with the next `sync` or `watch` that names its project.'
     return { sessions: 1, turns: turns.length, consequence }
   })
 }
@@ -175,7 +178,7 @@ export function retryParked(context: Context): number {
       })
     }
     clearProblem(memory, PARKED_PROBLEM)
-    retryNote.write(memory, (retryNote.read(memory) ?? 0) + 1)
+    askForRetry(memory)
     return parked.length
   })
 }

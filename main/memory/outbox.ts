@@ -8,6 +8,8 @@ export const backfilledNote = note<number>('backfilled')
 /** Counts the user's requests to try the server at once. */
 export const retryNote = note<number>('retry')
 
+export const askForRetry = (memory: Sqlite) => retryNote.write(memory, (retryNote.read(memory) ?? 0) + 1)
+
 export interface Wish {
   /** The turn goes only under a connection that began no later than this. Unless given, it is when the turn ended. */
   wanted?: number

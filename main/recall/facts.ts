@@ -3,7 +3,7 @@ import { UserError } from '../../shared/errors.ts'
 import type { Config, Context } from '../engine/context.ts'
 import { serverOf } from '../engine/runs.ts'
 import type { GraphFact, GraphitiClient } from '../graphiti/clients/client.ts'
-import { currentDestination } from '../graphiti/destination.ts'
+import { currentDestination, mayHoldForgotten } from '../graphiti/destination.ts'
 import type { Project } from '../memory/projects.ts'
 import { loadRedactor, type Redact } from '../redact/index.ts'
 import type { Scope } from './scope.ts'
@@ -40,8 +40,9 @@ export async function askGraphiti(context: Context, scope: Scope, seconds: numbe
   let client: GraphitiClient | undefined
   try {
     client = await connectGraphiti(context, destinationConfig(context), deadline)
+    const unsure = scope.own && mayHoldForgotten(context.memory, currentDestination(context).routeOf(scope.own))
     // Others may write to the same group, and mask nothing.
-    const facts = withSources(context.memory, scope, await ask(client, redact)).map((fact) => ({
+    const facts = withSources(context.memory, scope, await ask(client, redact), !unsure).map((fact) => ({
       ...fact,
       text: redact(fact.text),
       replacedBy: fact.replacedBy && redact(fact.replacedBy),

@@ -53,7 +53,12 @@ function likeliest(memory: Sqlite, sources: Source[], fact: string): Source | un
 }
 
 /** The latest first. Undefined when the fact is known to come only from what may not be shown, such as markers. */
-function sourcesOf(memory: Sqlite, scope: Scope, { episodes, text }: GraphFact): Source[] | undefined {
+function sourcesOf(
+  memory: Sqlite,
+  scope: Scope,
+  { episodes, text }: GraphFact,
+  showsUnknown: boolean,
+): Source[] | undefined {
   const sources = new Map<string, Source>()
   let hasUnknown = episodes.length === 0
   for (const episode of episodes.toReversed()) {
@@ -68,7 +73,7 @@ function sourcesOf(memory: Sqlite, scope: Scope, { episodes, text }: GraphFact):
     )
     if (source && sources.set(source.turn, source).size === MOST_SOURCES) break
   }
-  return sources.size > 0 || hasUnknown ? [...sources.values()] : undefined
+  return sources.size > 0 || (hasUnknown && showsUnknown) ? [...sources.values()] : undefined
 }
 
 /** Upstream does not say what replaced a fact, but Graphiti ends one at the very time that its contradiction begins. */
@@ -85,9 +90,11 @@ function replacementOf(fact: GraphFact, among: GraphFact[]): GraphFact | undefin
   return more.length === 0 ? only : undefined
 }
 
-/** The facts that may be shown, each with the turns that it came from. */
-export function withSources(memory: Sqlite, scope: Scope, found: GraphFact[]): Fact[] {
-  const sources = memory.snapshot(() => new Map(found.map((fact) => [fact, sourcesOf(memory, scope, fact)])))
+/** The facts that may be shown, each with the turns that it came from. `showsUnknown` admits those whose episodes we cannot identify. */
+export function withSources(memory: Sqlite, scope: Scope, found: GraphFact[], showsUnknown: boolean): Fact[] {
+  const sources = memory.snapshot(
+    () => new Map(found.map((fact) => [fact, sourcesOf(memory, scope, fact, showsUnknown)])),
+  )
   return found.flatMap((fact) => {
     const { episodes: _, ...fields } = fact
     const own = sources.get(fact)

@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders } from '
 import * as z from 'zod/mini'
 import { messageOf } from '../../../shared/errors.ts'
 import { CHECK_ADDRESS, type Fault, firstLine, GraphitiError, SEE_SERVER_LOG } from './error.ts'
+import { withoutLongStrings } from './long-strings.ts'
 
 export interface Server {
   /** Without a trailing slash. */
@@ -13,12 +14,15 @@ export interface Server {
 export interface Limits {
   megabytes: number
   seconds: number
+  /** Long strings are of no use to the caller, and come back empty. */
+  brief?: boolean
 }
 
 export const ORDINARY: Limits = { megabytes: 16, seconds: 60 }
 export const IDENTIFYING: Limits = { megabytes: 16, seconds: 10 }
 /** Upstream lists episodes with their whole text: 5,000 full ones are 41 MB on REST and 82 MB on MCP. */
 export const LISTING: Limits = { megabytes: 200, seconds: 120 }
+export const BRIEF_LISTING: Limits = { ...LISTING, brief: true }
 
 interface Request {
   method?: string
@@ -43,6 +47,8 @@ export async function exchange(server: Server, path: string, request: Request = 
   const transport = secure ? await import('node:https') : await import('node:http')
   const headers = { accept: 'application/json', ...request.headers, ...authorization(server) }
   server.signal?.throwIfAborted()
+  // Node would go to port 80 instead.
+  if (new URL(server.url).port === '0') throw unreachable(server, 'nothing can listen on port 0', false)
 
   const outgoing = transport.request(server.url + path, { method, headers, agent: false, signal: server.signal })
   let connected = false
@@ -53,18 +59,22 @@ export async function exchange(server: Server, path: string, request: Request = 
     const incoming = await new Promise<IncomingMessage>((resolve, reject) => {
       outgoing.on('response', resolve).on('error', reject).end(body)
     })
-    const received = await readWithin(server, incoming, limits.megabytes)
+    const received = await readWithin(server, incoming, limits)
     return { status: incoming.statusCode ?? 0, headers: incoming.headers, body: received }
   } catch (error) {
     server.signal?.throwIfAborted()
     if (error instanceof GraphitiError) throw error
     const cause = late ? `no complete answer in ${limits.seconds} s` : firstLine(messageOf(error))
-    const message = `Graphiti at ${server.url} ${connected ? 'stopped answering' : 'cannot be reached'} (${cause}).`
-    throw new GraphitiError('unreachable', message, `Start the server. ${CHECK_ADDRESS}`, connected)
+    throw unreachable(server, cause, connected)
   } finally {
     clearTimeout(deadline)
     outgoing.destroy()
   }
+}
+
+function unreachable({ url }: Server, cause: string, connected: boolean): GraphitiError {
+  const message = `Graphiti at ${url} ${connected ? 'stopped answering' : 'cannot be reached'} (${cause}).`
+  return new GraphitiError('unreachable', message, `Start the server. ${CHECK_ADDRESS}`, connected)
 }
 
 function authorization({ key }: Server): OutgoingHttpHeaders {
@@ -76,7 +86,12 @@ function authorization({ key }: Server): OutgoingHttpHeaders {
   return { authorization: `Bearer ${key.replace(/^bearer +/i, '')}` }
 }
 
-async function readWithin(server: Server, incoming: IncomingMessage, megabytes: number): Promise<Reply['body']> {
+async function readWithin(
+  server: Server,
+  incoming: IncomingMessage,
+  { megabytes, brief }: Limits,
+): Promise<Reply['body']> {
+  const sift = brief ? withoutLongStrings() : undefined
   const chunks: Buffer[] = []
   let size = 0
   for await (const chunk of incoming as AsyncIterable<Buffer>) {
@@ -85,7 +100,7 @@ async function readWithin(server: Server, incoming: IncomingMessage, megabytes: 
       const remedy = `${CHECK_ADDRESS} If it is right, the group has outgrown what this server can list: use the built-in Graphiti on the same database.`
       throw new GraphitiError('failing', `The reply from ${server.url} is larger than ${megabytes} MB.`, remedy, true)
     }
-    chunks.push(chunk)
+    chunks.push(sift?.(chunk) ?? chunk)
   }
   return Buffer.concat(chunks)
 }

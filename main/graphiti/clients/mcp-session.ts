@@ -2,7 +2,18 @@ import { Client, type FetchLike, ProtocolError, StreamableHTTPClientTransport } 
 import * as z from 'zod/mini'
 import { messageOf } from '../../../shared/errors.ts'
 import { CHECK_ADDRESS, firstLine, GraphitiError, SEE_SERVER_LOG } from './error.ts'
-import { exchange, IDENTIFYING, isWebPage, LISTING, ORDINARY, replyError, type Server, succeeded } from './http.ts'
+import {
+  BRIEF_LISTING,
+  exchange,
+  IDENTIFYING,
+  isWebPage,
+  type Limits,
+  LISTING,
+  ORDINARY,
+  replyError,
+  type Server,
+  succeeded,
+} from './http.ts'
 
 /** The server no longer knows our session: it has restarted, and its queues are gone. */
 export class SessionLost extends GraphitiError {
@@ -30,13 +41,13 @@ const posted = z.object({
 const toolFailure = z.object({ error: z.string() })
 
 /** Puts the SDK's requests under the limits and errors of all our others. */
-function boundedFetch(server: Server): FetchLike {
+function boundedFetch(server: Server, listing: () => Limits): FetchLike {
   return async (_url, init = {}) => {
     // Graphiti never speaks first, so an idle stream for that is declined here.
     if (init.method === 'GET') return new Response(null, { status: 405 })
     const body = typeof init.body === 'string' ? init.body : undefined
     const { method, params } = posted.parse(JSON.parse(body ?? '{}'))
-    const limits = method !== 'tools/call' ? IDENTIFYING : params?.name === 'get_episodes' ? LISTING : ORDINARY
+    const limits = method !== 'tools/call' ? IDENTIFYING : params?.name === 'get_episodes' ? listing() : ORDINARY
     const headers = Object.fromEntries(new Headers(init.headers))
 
     const reply = await exchange(server, '/mcp', { method: init.method, headers, body, limits })
@@ -53,7 +64,9 @@ function boundedFetch(server: Server): FetchLike {
 }
 
 export async function openSession(server: Server): Promise<McpSession> {
-  const transport = new StreamableHTTPClientTransport(new URL(`${server.url}/mcp`), { fetch: boundedFetch(server) })
+  let listing = LISTING
+  const fetch = boundedFetch(server, () => listing)
+  const transport = new StreamableHTTPClientTransport(new URL(`${server.url}/mcp`), { fetch })
   const client = new Client({ name: 'opencode-memory', version: '1' })
   const quick = { timeout: (IDENTIFYING.seconds + 1) * 1000 }
 
@@ -70,6 +83,8 @@ export async function openSession(server: Server): Promise<McpSession> {
 
   await explained(client.connect(transport, quick))
   const { tools } = await explained(client.listTools(undefined, quick))
+  // Without an output schema, the result may come only as one long text.
+  if (tools.some(({ name, outputSchema }) => name === 'get_episodes' && outputSchema)) listing = BRIEF_LISTING
 
   return {
     tools: new Map(tools.map((tool) => [tool.name, Object.keys(tool.inputSchema.properties ?? {})])),

@@ -81,6 +81,7 @@ export async function mcpClient(server: Server): Promise<GraphitiClient> {
     list,
 
     ...searches(async (group, query, limit) => {
+      if (!session.tools.has('search_memory_facts')) return []
       const input = { query, group_ids: [group], max_facts: limit }
       return (await read(() => session.call('search_memory_facts', input, foundFacts))).facts
     }),

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini'
 import type { Episode, GraphitiClient } from './client.ts'
-import { call, LISTING, type Server } from './http.ts'
+import { BRIEF_LISTING, call, type Server } from './http.ts'
 import {
   episodeFields,
   EVERY_EPISODE,
@@ -28,7 +28,7 @@ export function restClient(server: Server): GraphitiClient {
     const knownNewer = lastRead.group === group ? lastRead.times.filter((time) => time >= since).length : 0
     for (let count = knownNewer + atLeast; ; count *= 4) {
       const path = `/episodes/${encodeURIComponent(group)}?last_n=${count}`
-      const episodes = await call(server, path, listing, { limits: LISTING })
+      const episodes = await call(server, path, listing, { limits: BRIEF_LISTING })
       const stored = episodes.map(storedEpisode)
       lastRead = { group, times: episodes.map((episode) => sortsAt(episode.valid_at)) }
       // Equal times come in any order, so only a strictly older episode shows that the reply goes back far enough.

@@ -1,20 +1,19 @@
 import { messageOf } from '../../../shared/errors.ts'
-
-import { serverOf } from '../../engine/runs.ts'
+import { activeRuns, serverOf } from '../../engine/runs.ts'
 import { episodesInFlight } from '../../memory/episodes.ts'
 import { backfilledNote, retryNote } from '../../memory/outbox.ts'
 import { clearProblem, type NewProblem, raiseProblem } from '../../memory/problems.ts'
-
+import type { GraphitiClient } from '../clients/client.ts'
 import { GraphitiError } from '../clients/error.ts'
-import { factsOf, type Route, serverNote } from '../destination.ts'
-import { CAP_PROBLEM } from '../report.ts'
+import { factsOf, mayHoldForgotten, type Route, serverNote } from '../destination.ts'
+import { CAP_PROBLEM, EXTRACTION_PROBLEM, STALLED_PROBLEM } from '../report.ts'
 import { Errands, type Work } from './errands.ts'
 import { markerNote } from './markers.ts'
 import { holdLeft, nextTurn } from './next.ts'
-import { clearServerProblems, EXTRACTION, reviewEpisodes, STALLED } from './problems.ts'
+import { clearServerProblems, reviewEpisodes } from './problems.ts'
 import { ExtractionError } from './read-back.ts'
 import { dueRemovals, nextCorrection } from './retractions.ts'
-import { openRoutes, routeTo, type Shift } from './shift.ts'
+import { lingeringRoutes, openRoutes, routeTo, type Shift } from './shift.ts'
 
 export interface Surroundings extends Pick<Shift, 'context' | 'now'> {
   connect: () => Promise<Pick<Shift, 'client' | 'redact'>>
@@ -24,7 +23,9 @@ export interface Surroundings extends Pick<Shift, 'context' | 'now'> {
 
 const FIRST_BACKOFF_MS = 250
 const LONGEST_BACKOFF_MS = 30_000
-/** A failing LLM may charge for every try, and every refusal brings an episode nearer to being parked. */
+/** While a `sync` waits for a server that is down or busy, which costs nothing to ask. */
+const AWAITED_BACKOFF_MS = 1000
+/** A failing LLM may charge for every try, and a refusal or a wrapper's failure brings an episode nearer to being parked. */
 const LONGEST_COSTLY_BACKOFF_MS = 300_000
 /** This many refusals in a row say more about the server than about the episodes. */
 const MOST_REFUSALS = 12
@@ -44,6 +45,9 @@ export class Courier {
   #failures = 0
   #refusals = 0
   #backoff = { from: 0, ms: 0 }
+  #accepted = 0
+  /** The server answered the last write with a failure, which no read that works disproves. */
+  #writesFail = false
 
   constructor(around: Surroundings) {
     const { context, now } = around
@@ -66,12 +70,14 @@ export class Courier {
   async step(): Promise<number> {
     const { context, now, signal } = this.#around
     const { memory } = context
+    let awaited = false
     try {
+      awaited = activeRuns(context).some(({ waiting }) => waiting)
       if (this.#retries !== (this.#retries = retryNote.read(memory))) this.hurry()
       const routes = this.#server === 'none' ? [] : openRoutes(context, this.#server)
       const sending = routes.filter(({ connection }) => !connection.paused)
-      const work = this.#survey(routes, sending)
       reviewEpisodes(memory, routes)
+      const work = this.#survey(routes, sending)
       const hold = holdLeft(context, sending, now())
       if (!work) return await this.#rest(routes, hold)
 
@@ -80,19 +86,17 @@ export class Courier {
       // The routes may change while a connection is made, so the work is looked at anew.
       if (!this.#link || (Math.abs(now() - this.#usedAt) > IDENTITY_LASTS_MS && !work.flight.length))
         return await this.#connect()
-      const spends = this.#spends()
-      const wait = await this.#errands.run({ ...this.#link, context, memory, routes, now }, work)
+      const accepted = this.#accepted
+      const wait = await this.#errands.run({ ...this.#link, context, memory, routes, now, awaited }, work)
       if (!wait) this.#usedAt = now()
-      if (this.#spends() > spends) this.#refusals = 0
-      this.#recover(this.#spends() > spends || work.flight.length > 0 || wait > 0)
+      if (!this.#writesFail && (this.#accepted > accepted || work.flight.length > 0 || wait > 0)) this.#recover()
       return Math.min(wait, hold)
     } catch (error) {
-      return signal.aborted ? Infinity : this.#fail(error)
+      return signal.aborted ? Infinity : this.#fail(error, awaited)
     }
   }
 
-  #spends = () => this.#around.context.memory.value<number | null>('SELECT max(id) FROM spend') ?? 0
-
+  /** Adds to `routes` those that have to be seen through first. */
   #survey(routes: Route[], sending: Route[]): Work | null {
     const { context, now } = this.#around
     const { memory } = context
@@ -104,24 +108,34 @@ export class Courier {
       memory.run(sql, project.id, target.id)
       this.#followed.set(project.id, target.id)
     }
+    const turn = memory.snapshot(() => nextTurn(context, sending, now(), this.#errands.preferred))
+    const flight = episodesInFlight(memory)
     const marker = markerNote.read(memory)
+    // The MCP server puts a job that is still running into the graph of whichever group is written to next.
+    if (turn && factsOf(memory, this.#server)?.kind === 'mcp') {
+      const busy = [...flight, ...(marker ? [marker] : [])].map(({ destinationId }) => destinationId)
+      const strays = busy.filter((id) => !routeTo(routes, id))
+      routes.push(...lingeringRoutes(context, this.#server, strays))
+    }
     if (marker && !routeTo(routes, marker.destinationId)) markerNote.write(memory, null)
     const work: Work = {
       removals: dueRemovals(memory, this.#server),
-      flight: episodesInFlight(memory).filter(({ destinationId }) => routeTo(routes, destinationId)),
+      unread: routes.find((route) => this.#server === 'builtin' && mayHoldForgotten(memory, route)),
+      flight: flight.filter(({ destinationId }) => routeTo(routes, destinationId)),
       marker: markerNote.read(memory),
       correction: nextCorrection(memory, sending, now()),
-      turn: memory.snapshot(() => nextTurn(context, sending, now(), this.#errands.preferred)),
+      turn,
     }
-    return work.removals.length || work.flight.length || work.marker || work.correction || work.turn ? work : null
+    return Object.values(work).flat().some(Boolean) ? work : null
   }
 
   async #connect(): Promise<number> {
     const { context, now, connect } = this.#around
     await this.close()
-    this.#link = await connect()
+    const { client, redact } = await connect()
+    this.#link = { client: this.#watchingWrites(client), redact }
     this.#usedAt = now()
-    const { kind, keepsTime, reads } = this.#link.client
+    const { kind, keepsTime, reads } = client
     serverNote.write(context.memory, {
       server: this.#server,
       kind,
@@ -132,12 +146,29 @@ export class Courier {
     return 0
   }
 
+  #watchingWrites(client: GraphitiClient): GraphitiClient {
+    const send: GraphitiClient['send'] = async (episode) => {
+      try {
+        await client.send(episode)
+      } catch (error) {
+        // What may have arrived is settled by reading back, where that is possible.
+        this.#writesFail = error instanceof GraphitiError && (!error.mayHaveArrived || client.reads === 'none')
+        throw error
+      }
+      this.#accepted++
+      this.#refusals = 0
+      this.#writesFail = false
+    }
+    return { ...client, send }
+  }
+
   async #rest(routes: Route[], hold: number): Promise<number> {
     const { context, now } = this.#around
     const { memory } = context
     this.#errands.learner.forget()
     this.#errands.pace.noteIdle(now())
     this.#backoff.ms = this.#failures = 0
+    this.#writesFail = false
     clearServerProblems(memory, [])
     clearProblem(memory, CAP_PROBLEM)
     const backfilling = ({ project, connection }: Route) =>
@@ -152,19 +183,19 @@ export class Courier {
   }
 
   /** A server counts as back once it has taken or shown something, or is not what we wait for, and its LLM once an episode is stored. */
-  #recover(proven: boolean): void {
+  #recover(): void {
     const { memory } = this.#around.context
-    if (!proven) return
-    clearServerProblems(memory, [STALLED, EXTRACTION])
-    if (!memory.value('SELECT 1 FROM problem WHERE code = ?', EXTRACTION)) this.#failures = 0
+    clearServerProblems(memory, [STALLED_PROBLEM, EXTRACTION_PROBLEM])
+    if (!memory.value('SELECT 1 FROM problem WHERE code = ?', EXTRACTION_PROBLEM)) this.#failures = 0
   }
 
-  async #fail(error: unknown): Promise<number> {
+  async #fail(error: unknown, awaited: boolean): Promise<number> {
     const { context, now } = this.#around
     const fault = error instanceof GraphitiError ? error.fault : undefined
     if (fault === 'refused' && ++this.#refusals < MOST_REFUSALS) return 0
-    const longest =
-      error instanceof ExtractionError || fault === 'refused' ? LONGEST_COSTLY_BACKOFF_MS : LONGEST_BACKOFF_MS
+    const parks = error instanceof GraphitiError && error.mayHaveArrived && this.#writesFail
+    let longest = awaited ? AWAITED_BACKOFF_MS : LONGEST_BACKOFF_MS
+    if (parks || error instanceof ExtractionError || fault === 'refused') longest = LONGEST_COSTLY_BACKOFF_MS
     // The built-in server says for itself why it is not up.
     const ms = fault === 'starting' ? 2 * FIRST_BACKOFF_MS : Math.min(FIRST_BACKOFF_MS * 2 ** this.#failures++, longest)
     this.#backoff = { from: now(), ms }

@@ -1,16 +1,15 @@
-import { activeRuns } from '../../engine/runs.ts'
 import { BACKFILL_SHARE, usedToday } from '../../memory/budget.ts'
 import type { EpisodeRecord } from '../../memory/episodes.ts'
 import { clearProblem, raiseProblem } from '../../memory/problems.ts'
 import type { Tokens } from '../cost.ts'
 import { type Route, serverNote } from '../destination.ts'
-import { CAP_PROBLEM } from '../report.ts'
+import { CAP_PROBLEM, EXTRACTION_PROBLEM, STALLED_PROBLEM } from '../report.ts'
 import { Learner } from './learn.ts'
 import { checkMarker, type Marker, markerCost, markerNote, sendMarker } from './markers.ts'
 import { type Outgoing, prepare, type WaitingTurn } from './next.ts'
 import { leaveUnchecked } from './outcomes.ts'
 import { Pace } from './pace.ts'
-import { capProblem, EXTRACTION, STALLED, stalledProblem } from './problems.ts'
+import { capProblem, stalledProblem } from './problems.ts'
 import { declareLost, followVerdicts, type Missing, readBack } from './read-back.ts'
 import { dueRemovals, removeEpisodes } from './retractions.ts'
 import { costOf, sendEpisode } from './send.ts'
@@ -19,6 +18,8 @@ import { canRead, routeTo, type Shift } from './shift.ts'
 /** All that there is to do at one moment. */
 export interface Work {
   removals: ReturnType<typeof dueRemovals>
+  /** A group that has to be read to know what to remove from it. */
+  unread?: Route
   flight: EpisodeRecord[]
   marker: Marker | null
   correction?: Outgoing
@@ -49,6 +50,7 @@ export class Errands {
     const { memory, client, routes } = shift
     const { removals, marker } = work
     if (removals.length) return removeEpisodes(shift, removals).then(() => 0)
+    if (work.unread) return this.learner.learn(shift, { route: work.unread, created: 0 }).then(() => 0)
     const unreadable = work.flight.filter(
       ({ destinationId }) => !canRead(client, routeTo(routes, destinationId)!.target),
     )
@@ -63,7 +65,7 @@ export class Errands {
     )
     if (flight[0]) this.pace.sizeUp(shift, flight[0])
     if (marker) return this.#awaitMarker(shift, marker, flight)
-    const urgent = Boolean(work.turn ?? work.correction) || activeRuns(shift.context).some(({ waiting }) => waiting)
+    const urgent = Boolean(work.turn ?? work.correction) || shift.awaited
     const untilRead = flight[0] ? this.pace.untilRead(flight[0], flight.length, shift.now(), urgent) : Infinity
     if (untilRead <= 0) return this.#read(shift, flight)
     return Math.min(untilRead, await this.#sendNext(shift, work, flight))
@@ -73,10 +75,19 @@ export class Errands {
     const { missing } = await readBack(shift, flight)
     this.#noteRead(shift, flight, missing)
     if (shift.client.reads === 'name') followVerdicts(shift, missing, this.#started)
-    else if (missing[0]?.episode === flight[0] && this.pace.silence(flight, shift.now()) >= this.pace.patience(shift)) {
-      await this.#probe(shift, routeTo(shift.routes, flight[0]!.destinationId)!, flight)
+    else if (missing[0]?.episode === flight[0] && this.#looksLost(shift, flight, missing)) {
+      const capped = await this.#probe(shift, routeTo(shift.routes, flight[0]!.destinationId)!, flight)
+      // The cap allows no marker, so nothing else would tell of the silence.
+      if (capped && capped < Infinity) raiseProblem(shift.memory, stalledProblem(flight[0]!.sentAt))
     }
     return 0
+  }
+
+  /** The oldest episode is overdue, or a later one has overtaken it on a server that works in order. */
+  #looksLost(shift: Shift, flight: EpisodeRecord[], missing: Missing[]): boolean {
+    const inOrder = shift.client.kind !== 'episodes' && flight.every(({ state }) => state === 'sent')
+    if (inOrder && missing.length < flight.length) return true
+    return this.pace.silence(flight, shift.now()) >= this.pace.patience(shift, shift.awaited)
   }
 
   #noteRead({ memory, now }: Shift, flight: EpisodeRecord[], missing: Missing[]): void {
@@ -84,7 +95,7 @@ export class Errands {
     this.pace.noteRead(flight, left, now())
     if (left.length === flight.length) return
     memory.transaction(() => {
-      for (const code of [STALLED, EXTRACTION]) clearProblem(memory, code)
+      for (const code of [STALLED_PROBLEM, EXTRACTION_PROBLEM]) clearProblem(memory, code)
       serverNote.write(memory, { ...serverNote.read(memory)!, pace: this.pace.perEpisode })
     })
   }
@@ -100,7 +111,7 @@ export class Errands {
       memory.transaction(() => {
         if (verdict === 'passed') declareLost(shift, missing, this.#started)
         markerNote.write(memory, null)
-        clearProblem(memory, STALLED)
+        clearProblem(memory, STALLED_PROBLEM)
       })
       this.#unprobed = 0
       return 0
@@ -108,10 +119,9 @@ export class Errands {
     const doubted = verdict === 'doubtful'
     if (verdict !== 'waiting') {
       this.pace.noteProgress(shift.now())
-      clearProblem(memory, STALLED)
+      clearProblem(memory, STALLED_PROBLEM)
     }
-    const { waited, patience, interval } = this.pace.markerWait(shift, marker)
-    const overdue = waited >= (this.eager ? patience : interval)
+    const overdue = this.pace.isOverdue(shift, marker, this.eager)
     if (overdue) raiseProblem(memory, stalledProblem(marker.silentSince))
     if (doubted || overdue) {
       await this.#probe(
@@ -125,7 +135,8 @@ export class Errands {
   }
 
   async #probe(shift: Shift, route: Route, flight: EpisodeRecord[], doubted = false): Promise<number> {
-    if (route.connection.paused) return Infinity
+    // A marker holds nothing of a paused project, whose lost episode would otherwise hold up the others.
+    if (shift.routes.every(({ connection }) => connection.paused)) return Infinity
     const wait = untilAffordable(shift, markerCost(shift), false)
     if (wait) return wait
     await sendMarker(shift, route, flight, { behind: this.#unprobed, doubted })

@@ -2,6 +2,7 @@ import { count } from '../../../shared/format.ts'
 import { addEpisode, type EpisodeState } from '../../memory/episodes.ts'
 import { log } from '../../memory/log.ts'
 import { confirmEpisode } from '../../memory/outbox.ts'
+import { lastStanding } from '../../memory/sessions.ts'
 import type { Sqlite } from '../../memory/sqlite.ts'
 import { isMarker, parseEpisode } from '../episode-name.ts'
 import type { WaitingTurn } from './next.ts'
@@ -32,9 +33,9 @@ export class Learner {
   }
 
   /** False if the reply was empty and may be wrong, until a marker has pointed the server at this group. */
-  async learn(shift: Shift, { route, created }: WaitingTurn): Promise<boolean> {
+  async learn(shift: Shift, { route, created }: Pick<WaitingTurn, 'route' | 'created'>): Promise<boolean> {
     const { memory, client } = shift
-    const { target, project } = route
+    const { target, project, connection } = route
     const everything = target.readable !== 1 || this.#readFrom.has(target.id)
     const { stored, complete } = await client.list(target.group, everything ? undefined : created)
     const unsure = client.reads === 'group' && !stored.length && (!complete || target.readable !== 1)
@@ -45,6 +46,10 @@ export class Learner {
     this.#unsure.delete(target.id)
 
     const forgotten = new Set(shift.context.config().forgottenSessions)
+    // A session that this computer does not know may be a teammate's.
+    const isOwn = (session: string) => lastStanding(memory, session)?.projectId === project.id
+    const forgottenUpTo = (session: string) =>
+      forgotten.has(session) ? Number.MAX_SAFE_INTEGER : isOwn(session) ? connection.forgottenAt : 0
     memory.transaction(() => {
       let found = 0
       let others = 0
@@ -68,7 +73,7 @@ export class Learner {
           )
         confirmEpisode(memory, { id, destinationId: target.id }, each.id)
         // It was forgotten before this memory knew where it had gone.
-        if (client.remove && forgotten.has(keys.session)) retractOrphans(memory, id)
+        if (client.remove) retractOrphans(memory, id, forgottenUpTo(keys.session))
         found++
       }
       memory.run(
@@ -90,10 +95,11 @@ export class Learner {
   }
 }
 
-function retractOrphans(memory: Sqlite, episodeId: number): void {
+function retractOrphans(memory: Sqlite, episodeId: number, upTo: number): void {
   memory.run(
     `REPLACE INTO retraction SELECT destination_id, key, revision, 'forgotten', session, ''
-     FROM span JOIN episode ON id = episode_id WHERE id = ? AND key NOT IN (SELECT key FROM turn)`,
+     FROM span JOIN episode ON id = episode_id WHERE id = ? AND CAST(key AS INTEGER) <= ? AND key NOT IN (SELECT key FROM turn)`,
     episodeId,
+    upTo,
   )
 }

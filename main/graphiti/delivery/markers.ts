@@ -10,7 +10,6 @@ import { estimateEpisode } from '../cost.ts'
 import type { Route } from '../destination.ts'
 import { nameMarker } from '../episode-name.ts'
 import { type Missing, readBack } from './read-back.ts'
-
 import { routeTo, setReadable, type Shift } from './shift.ts'
 
 export interface Marker {

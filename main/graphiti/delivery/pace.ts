@@ -5,9 +5,15 @@ import { routeTo, type Shift } from './shift.ts'
 
 const MINUTE = 60_000
 const LONGEST_POLL_MS = 30_000
+/** Where a read is small, the first comes by then, as the server may be quicker than it was. */
+const FIRST_POLL_MS = 2000
+/** A server that works is taken to store a marker within this time. */
+const MARKER_MS = 20_000
 /** One episode being worked on and one waiting keep a server busy; more would only put a live turn further back. */
 const SMALLEST_WINDOW = 2
 const LARGEST_WINDOW = 40
+/** The most work that is put ahead of the next live turn. */
+const LONGEST_WINDOW_MS = 2 * MINUTE
 /** A read that returns this many episodes is worth one more in flight. */
 const READ_PER_EPISODE = 10
 
@@ -53,17 +59,18 @@ export class Pace {
   }
 
   get window(): number {
-    return Math.min(Math.max(Math.floor(this.#readSize / READ_PER_EPISODE), SMALLEST_WINDOW), LARGEST_WINDOW)
+    const worthwhile = Math.min(this.#readSize / READ_PER_EPISODE, LONGEST_WINDOW_MS / (this.perEpisode ?? 0))
+    return Math.min(Math.max(Math.floor(worthwhile), SMALLEST_WINDOW), LARGEST_WINDOW)
   }
 
   /** Milliseconds until the next read: first when half of the flight should be done, then ever more rarely. */
   untilRead(oldest: { sentAt: number }, inFlight: number, now: number, urgent = true): number {
     const since = this.#busySince(oldest, now)
     const lastRead = latest(now, this.#readAt, since)
-    const large = this.window > SMALLEST_WINDOW
+    const large = this.#readSize >= (SMALLEST_WINDOW + 1) * READ_PER_EPISODE
     const longest = large ? 10 * LONGEST_POLL_MS : LONGEST_POLL_MS
     const backoff = Math.min((lastRead - since) / 3, longest)
-    const expected = since + Math.min(((this.perEpisode ?? 0) * inFlight) / 2, longest)
+    const expected = since + Math.min(((this.perEpisode ?? 0) * inFlight) / 2, large ? longest : FIRST_POLL_MS)
     // Live turns that trickle into a large group share a read, unless something waits for it.
     const shared = large && !urgent ? latest(now, this.#drainedAt) + Math.min(this.#readSize * 50, longest) : 0
     return Math.max(lastRead + 5 + backoff + (large ? this.#readSize / 5 : 0), expected, shared) - now
@@ -90,10 +97,11 @@ export class Pace {
   }
 
   /** How long to wait for a read-back before probing. */
-  patience({ context }: Shift): number {
+  patience({ context }: Shift, hurried: boolean): number {
     const { confirmSeconds } = context.config()
     if (confirmSeconds) return confirmSeconds * 1000
-    return this.perEpisode === null ? MINUTE : Math.min(Math.max(8 * this.perEpisode, MINUTE / 2), 10 * MINUTE)
+    if (this.perEpisode === null) return hurried ? MARKER_MS : MINUTE
+    return Math.min(Math.max(8 * this.perEpisode, hurried ? 5000 : MINUTE / 2), 10 * MINUTE)
   }
 
   /** How long nothing of the flight has been stored. A request with no answer may still be on its way. */
@@ -102,10 +110,15 @@ export class Pace {
     return now - this.#busySince(doubtful ?? flight[0]!, now)
   }
 
-  /** Markers follow each other at doubling intervals, so that they cannot outrun a slow server. */
-  markerWait(shift: Shift, marker: Marker): { waited: number; patience: number; interval: number } {
-    const patience = this.patience(shift) + marker.behind * USUAL_PACE_MS
-    const interval = Math.min(patience * 2 ** marker.earlier, Math.max(patience, 15 * MINUTE))
-    return { waited: shift.now() - this.#busySince(marker, shift.now()), patience, interval }
+  /**
+   * Markers follow each other at doubling intervals, so that they cannot outrun a slow server. When the server may have
+   * restarted (`eager`) the interval is short, but it grows even then, as every one of many short runs is eager.
+   */
+  isOverdue(shift: Shift, marker: Marker, eager: boolean): boolean {
+    const hurried = eager && shift.awaited
+    const usual = Math.min(2 * (this.perEpisode ?? 0), MARKER_MS)
+    const patience = Math.max(this.patience(shift, hurried), usual) + marker.behind * USUAL_PACE_MS
+    const interval = Math.min(patience * 2 ** marker.earlier, Math.max(patience, eager ? MARKER_MS : 15 * MINUTE))
+    return shift.now() - this.#busySince(marker, shift.now()) >= interval
   }
 }

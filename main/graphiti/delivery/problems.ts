@@ -2,16 +2,14 @@ import { count } from '../../../shared/format.ts'
 import { clearProblem, type NewProblem, raiseProblem } from '../../memory/problems.ts'
 import type { Sqlite } from '../../memory/sqlite.ts'
 import type { Route } from '../destination.ts'
-import { CAP_PROBLEM, PARKED_PROBLEM } from '../report.ts'
+import { CAP_PROBLEM, PARKED_PROBLEM, STALLED_PROBLEM } from '../report.ts'
 
-export const STALLED = 'graphiti.stalled'
-export const EXTRACTION = 'graphiti.extraction'
 const UNCONFIRMED = 'graphiti.unconfirmed'
 
 export function stalledProblem(since: number): NewProblem {
   const time = new Date(since).toTimeString().slice(0, 5)
   return {
-    code: STALLED,
+    code: STALLED_PROBLEM,
     severity: 'attention',
     message: `Graphiti accepts episodes but has stored none since ${time}.`,
     remedy: "Restart it, and check its log and its LLM's key and quota. Nothing is lost: delivery goes on by itself.",

@@ -3,6 +3,7 @@ import type { EpisodeRecord } from '../../memory/episodes.ts'
 import { confirmEpisode } from '../../memory/outbox.ts'
 import type { Reading } from '../clients/client.ts'
 import { GraphitiError } from '../clients/error.ts'
+import { EXTRACTION_PROBLEM } from '../report.ts'
 import { blame, park, sendAgain } from './outcomes.ts'
 import { logEpisode, routeTo, setReadable, type Shift } from './shift.ts'
 
@@ -17,7 +18,7 @@ export class ExtractionError extends GraphitiError {
   }
 
   override get problem() {
-    return { ...super.problem, code: 'graphiti.extraction' }
+    return { ...super.problem, code: EXTRACTION_PROBLEM }
   }
 }
 

@@ -13,6 +13,8 @@ export interface Shift {
   client: GraphitiClient
   routes: Route[]
   now: () => number
+  /** A `sync` is waiting, so time counts for more than a spare request. */
+  awaited: boolean
   /** For what a server says, which may quote the text that it was given. */
   redact: (text: string) => string
 }
@@ -31,6 +33,18 @@ export function openRoutes(context: Context, server: string): Route[] {
     route.target = findTarget(memory, server, route.target.group)
   }
   return routes
+}
+
+/**
+ * Paused routes for projects that are no longer connected, as after a `sync` that ran out of time, but still have an
+ * episode or a marker on its way.
+ */
+export function lingeringRoutes(context: Context, server: string, destinationIds: number[]): Route[] {
+  return (destinationIds.length ? listProjects(context.memory) : []).flatMap((project) => {
+    const connection = { ...context.connection(project), paused: true }
+    const target = findTarget(context.memory, server, connection.group)
+    return destinationIds.includes(target.id) ? [{ project, connection, target }] : []
+  })
 }
 
 export const routeTo = (routes: Route[], destinationId: number) =>
