@@ -23,7 +23,7 @@ export function projectToConnect(context: Context, typed: string): Project | Pro
   // `~/code` is a parent folder even where the home folder is a repository of dotfiles.
   const isRoot = () => folderKey(repositoryAt(directory)?.root ?? known?.directory ?? '') === folderKey(directory)
   if (beneath.length && !isRoot()) return beneath
-  const project = known ?? admitProject(context.memory, directory)
+  const project = admitProject(context.memory, directory)
   if (!project) throw new UserError(`${directory} is not a folder on this disk, and OpenCode does not know it either.`)
   return project
 }

@@ -1,5 +1,6 @@
 import { homedir } from 'node:os'
 import { join, resolve, win32 } from 'node:path'
+import { fileURLToPath } from 'node:url'
 
 export function homeFolder(env: NodeJS.ProcessEnv): string {
   return (process.platform === 'win32' ? env.USERPROFILE : env.HOME) || homedir()
@@ -8,6 +9,7 @@ export function homeFolder(env: NodeJS.ProcessEnv): string {
 /** A path as people type or paste it. A Windows path stays as it is on any system, since a store may know it. */
 export function absolutePath(typed: string, env: NodeJS.ProcessEnv): string {
   const path = typed.trim().replace(/^(["'])(.+)\1$/, '$2')
+  if (path.startsWith('file:///')) return resolve(fileURLToPath(path))
   if (/^([a-z]:[\\/]|\\\\)/i.test(path)) return process.platform === 'win32' ? win32.resolve(path) : path
   return resolve(path.replace(/^~(?=$|[\\/])/, () => homeFolder(env)))
 }

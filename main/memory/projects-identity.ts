@@ -1,3 +1,4 @@
+import { join } from 'node:path'
 import { folderKey, folderMark, folderName, isBeneath, realFolder, spelling, statOf } from '../opencode/folders.ts'
 import { answersTo, currentId, type Repository, repositoryAt, sha1 } from '../opencode/repository.ts'
 import type { Sqlite } from './sqlite.ts'
@@ -9,6 +10,7 @@ export interface Origin {
   repository: string | null
   /** The top of the repository. It is stale after a rename. */
   worktree?: string
+  /** Absent for a folder that the user named. */
   created?: number
 }
 
@@ -35,7 +37,7 @@ function sight(origin: Origin): Sighting {
   const folder = folderKey(origin.directory)
   const identity = identityOf(origin, folder)
   const checkout = origin.repository ? checkoutOf(origin, origin.repository) : becameRepository(origin)
-  const stored = origin.repository && origin.worktree !== '/' ? origin.worktree : undefined
+  const stored = origin.repository ? origin.worktree : undefined
   const root = checkout?.root ?? stored ?? realFolder(origin.directory) ?? origin.directory
   // Older versions go by the root commit, which every fork and every copy of a template shares.
   const id = checkout && (checkout.remote()?.id ?? origin.repository ?? currentId(checkout))
@@ -79,6 +81,20 @@ function continued(memory: Sqlite, { checkout }: Sighting): number | undefined {
     )?.[0]
 }
 
+/**
+ * A folder that was named before it had sessions takes the first that run in it, even where the disk cannot confirm
+ * their repository, as with a container's. It does not take those of a repository that was there before its own.
+ */
+function claimAwaiting(memory: Sqlite, { root }: Sighting, { repository, created = 0 }: Origin): number | undefined {
+  const isGitId = /^[\da-f]{40,}$/.test(repository ?? '')
+  if (isGitId && created < Number(statOf(join(root, '.git'))?.birthtimeMs)) return undefined
+  return memory.value<number>(
+    `UPDATE project SET awaiting = 0 WHERE awaiting AND id IN (SELECT project_id FROM place WHERE folder = ?)
+       AND id NOT IN (SELECT project_id FROM session UNION SELECT project_id FROM withheld) RETURNING id`,
+    folderKey(root),
+  )
+}
+
 function isRepository(memory: Sqlite, project: number): boolean {
   return !!memory.value("SELECT 1 FROM place WHERE project_id = ? AND identity LIKE 'git:%'", project)
 }
@@ -113,14 +129,15 @@ export function assignProject(memory: Sqlite, origin: Origin, previous?: number)
   // Asked before the lock is taken, as git can be slow.
   const commit = seen.checkout?.rootCommit()
   return memory.transaction(() => {
-    const project = findOrCreate(memory, seen, previous)
+    const project =
+      find(memory, seen, previous) ?? claimAwaiting(memory, seen, origin) ?? createProject(memory, seen, origin)
     recordPlaces(memory, project, origin, seen, commit)
     followFolder(memory, project, seen)
     return project
   })
 }
 
-function findOrCreate(memory: Sqlite, seen: Sighting, previous: number | undefined): number {
+function find(memory: Sqlite, seen: Sighting, previous: number | undefined): number | undefined {
   let project = atHome(memory, seen)
   if (!project) {
     project = previous && rewritten(memory, seen, previous) ? previous : continued(memory, seen)
@@ -130,21 +147,22 @@ function findOrCreate(memory: Sqlite, seen: Sighting, previous: number | undefin
       memory.run('UPDATE project SET known_as = ? WHERE id = ?', taken ? null : seen.shared, project)
     }
   }
-  return project ?? cloned(memory, seen) ?? createProject(memory, seen)
+  return project ?? cloned(memory, seen)
 }
 
-function createProject(memory: Sqlite, { root, checkout, shared }: Sighting): number {
+function createProject(memory: Sqlite, { root, checkout, shared }: Sighting, origin: Origin): number {
   const directory = checkout?.home ?? root
   const taken = memory.value('SELECT 1 FROM project WHERE identity = ?', shared)
   const identity = taken ? `${shared}@${spelling(directory)}` : shared
   const name = folderName(directory)
   return memory.run(
-    'INSERT INTO project (identity, known_as, name, directory, default_group) VALUES (?, ?, ?, ?, ?)',
+    'INSERT INTO project (identity, known_as, name, directory, default_group, awaiting) VALUES (?, ?, ?, ?, ?, ?)',
     identity,
     knownAs(memory, shared) ? null : shared,
     name,
     directory,
     defaultGroup(checkout?.remote()?.name ?? name, identity),
+    Number(origin.created === undefined),
   ).lastInsertRowid
 }
 

@@ -25,7 +25,7 @@ export function sessionHeader(session: unknown, project?: unknown): SessionHeade
   const worktree = text(fields(project).worktree).toWellFormed() || undefined
   const projectId = text(info.projectID)
   // Outside git, 1.x has one project for all folders and 2.x one for each.
-  const plain = ['', 'global', sha1(`directory:${worktree ?? directory}`)].includes(projectId)
+  const plain = worktree === '/' || ['', 'global', sha1(`directory:${worktree ?? directory}`)].includes(projectId)
   return {
     id: text(info.id),
     parent: text(info.parentID) || null,

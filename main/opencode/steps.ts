@@ -19,10 +19,13 @@ export interface Wording {
   directory: string
 }
 
-/** The redacted turn. Each step depends on one message only, so that a turn which grows only gains steps. */
+/** The redacted turn. A message always gives the same number of steps, so a turn which grows only gains steps. */
 export function finishTurn(raw: RawTurn, wording: Wording): Turn {
   const { key, prompt, responses, ended, outcome = 'unfinished' } = raw
-  const steps = [...promptSteps(raw, wording), ...responses.flatMap((response) => responseSteps(response, wording))]
+  const steps = [
+    ...promptSteps(raw, wording),
+    ...responses.flatMap((response) => responseSteps(response, response === responses.at(-1), wording)),
+  ]
   const model = prompt.via === 'shell' ? '' : (responses.at(-1)?.model ?? '')
   return { key, created: prompt.created, ended, model, outcome, steps }
 }
@@ -54,13 +57,17 @@ function withAttachments({ typed, attachments }: Prompt): string {
   return typed + attachments.map((name) => `\n[attached: ${name || 'a file'}]`).join('')
 }
 
-function responseSteps(response: ModelMessage, wording: Wording): Step[] {
-  if (response.completed && isFinal(response)) {
-    return textStep('answer', response.content.map(text).join('\n\n'), wording)
-  }
-  return settledContent(response).flatMap((item) =>
-    typeof item === 'string' ? textStep('note', item, wording) : callSteps(item, wording),
-  )
+/** The words that end a turn are its answer, and so stay whole, also where OpenCode did not mark them as the end. */
+function responseSteps(response: ModelMessage, isLast: boolean, wording: Wording): Step[] {
+  const content = settledContent(response)
+  const closing = content.findLastIndex((item) => typeof item !== 'string') + 1
+  const kind = isLast || isFinal(response) ? 'answer' : 'note'
+  return [
+    ...content
+      .slice(0, closing)
+      .flatMap((item) => (typeof item === 'string' ? textStep('note', item, wording) : callSteps(item, wording))),
+    ...textStep(kind, content.slice(closing).map(text).join('\n\n'), wording),
+  ]
 }
 
 /** Of a message that is still being written, only what can no longer change. */

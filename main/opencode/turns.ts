@@ -97,6 +97,8 @@ export function toolCalls(message: ModelMessage): ToolCall[] {
 
 /** Whether no further model call follows from this one. */
 export function isFinal(response: ModelMessage): boolean {
+  // Early versions note no reason, and hold a whole turn, tool calls included, in one message.
+  if (!response.finish && typeof response.content.at(-1) === 'string') return true
   const goesOn = ['', 'tool-calls', 'unknown'].includes(response.finish)
   return !toolCalls(response).length && (!goesOn || !!response.failure)
 }

@@ -56,7 +56,7 @@ export function testCapture(options = {}, home = testHome()) {
 }
 
 /** A turn on one line: its outcome, then each step. */
-export function summary({ outcome, steps }) {
+function summary({ outcome, steps }) {
   const tool = ({ tool, target, outcome, output }) =>
     `[${[tool, target, outcome && '✗', output && `→ ${output}`].filter(Boolean).join(' ')}]`
   return [outcome, ...steps.map((step) => (step.kind === 'tool' ? tool(step) : `${step.kind}: ${step.text}`))].join(
@@ -64,7 +64,7 @@ export function summary({ outcome, steps }) {
   )
 }
 
-export function setClock(time) {
+function setClock(time) {
   vi.useFakeTimers({ toFake: ['Date'], now: time, shouldAdvanceTime: true })
   onTestFinished(() => void vi.useRealTimers())
 }

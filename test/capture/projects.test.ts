@@ -2,6 +2,7 @@ import { renameSync, rmSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { startRunProjects } from '../../main/engine/run-projects.ts'
 import { admitProject, listProjects, projectsBeneath } from '../../main/memory/projects.ts'
 import { spelling } from '../../main/opencode/folders.ts'
 import { currentId, repositoryAt } from '../../main/opencode/repository.ts'
@@ -221,4 +222,59 @@ test('spelling a folder twice changes nothing', async () => {
     }),
     { seed: 1 },
   )
+})
+
+test('a folder that is connected before it has sessions takes them though the disk cannot confirm their id', async () => {
+  const { home, capture, work, connect, isConnected } = start()
+  const [plain, checkout, reused] = [folder(home, 'plain'), repository(home, 'checkout'), repository(home, 'reused')]
+  for (const directory of [plain, checkout, reused]) await connect(admitProject(capture.memory, directory).directory)
+  const sessions = [
+    await work(plain, { project: 'a'.repeat(40) }),
+    await work(checkout, { project: 'imported', time: 1000 }),
+    await work(plain, { project: 'b'.repeat(40) }),
+    await work(reused, { project: 'c'.repeat(40), time: 1000 }),
+  ]
+  expect(sessions.map((session) => isConnected(session))).toEqual([true, true, false, false])
+})
+
+test('a folder names its history after a fresh clone from a remote that has moved, and new sessions join it', async () => {
+  const { home, capture, work, connect, isConnected } = start()
+  const directory = repository(home, 'app', 'https://example.com/new-owner/app')
+  const old = await work(directory, { project: 'a'.repeat(40), time: 1000 })
+  expect(capture.locate(folder(home, 'app/src'))).toEqual(capture.project(old))
+  await connect(admitProject(capture.memory, directory).directory)
+  expect([isConnected(old), isConnected(await work(directory))]).toEqual([true, true])
+  expect(listProjects(capture.memory)).toHaveLength(1)
+})
+
+test('folders that the store puts outside git are separate projects, whatever id it gives them', async () => {
+  const { group } = start()
+  const outside = { project: 'imported', worktree: '/' }
+  expect(await group('/gone/a', outside)).not.toBe(await group('/gone/b', outside))
+})
+
+test('after the memory is lost, a connection stays with its application and does not pass to its template', async () => {
+  const { home, capture, work, connect, isConnected, rewriteId } = start()
+  const template = 'https://example.com/starter'
+  const first = await work(repository(home, 'one', template))
+  await connect(first.directory)
+  git(first.directory, 'remote', 'set-url', 'origin', 'https://example.com/one')
+  rewriteId(first)
+  const second = await work(repository(home, 'two', template))
+  await startRunProjects(capture.context).stop()
+  const rebuilt = testCapture({ all: false, STATE_FILE: join(home.path, 'new.db') }, home)
+  await rebuilt.sync()
+  expect([isConnected(first, rebuilt), isConnected(second, rebuilt)]).toEqual([true, false])
+})
+
+test('a second checkout of the same beginnings stays connected when it gets a remote', async () => {
+  const { home, work, connect, isConnected, rewriteId } = start()
+  const first = await work(repository(home, 'one'))
+  git(home.path, 'clone', 'one', 'two')
+  const second = await work(join(home.path, 'two'))
+  await connect(second.directory)
+  git(second.directory, 'remote', 'set-url', 'origin', 'https://example.com/two')
+  rewriteId(second)
+  await work(second.directory)
+  expect([isConnected(first), isConnected(second)]).toEqual([false, true])
 })

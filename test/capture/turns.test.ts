@@ -193,3 +193,34 @@ test('a turn that is written after the clock went back is not missed', async () 
   await capture.sync()
   expect(capture.prompts(session)).toEqual(['Earlier.', 'Now.'])
 })
+
+test('the words that end a turn stay whole where OpenCode noted no reason, as early versions do', async () => {
+  const { session, lines } = start()
+  const long = 'word '.repeat(300).trim()
+  for (const { parts, finish } of [
+    { parts: [] },
+    { parts: [toolPart(ls)] },
+    { parts: [toolPart(ls)], finish: 'unknown' },
+  ]) {
+    const parentID = session.prompt('List.')
+    const time = { created: tick(), completed: tick() }
+    session.message({ role: 'assistant', parentID, time, finish }, [...parts, { type: 'text', text: long }])
+  }
+  expect(await lines()).toEqual([
+    `answered | prompt: List. | answer: ${long}`,
+    `answered | prompt: List. | [bash ls] | answer: ${long}`,
+  ])
+  passMinutes(31)
+  expect((await lines())[2]).toBe(`unfinished | prompt: List. | [bash ls] | answer: ${long}`)
+})
+
+test('two model calls in one millisecond are both paid for, and once with a fork', async () => {
+  const { capture, session } = start()
+  session.prompt('List.')
+  const time = tick()
+  session.respond('', { tools: [ls], time })
+  session.respond('Done.', { time })
+  session.fork()
+  await capture.sync()
+  expect(capture.cost()).toBe(0.02)
+})

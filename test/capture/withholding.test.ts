@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { testStore, tick } from '../support/store.ts'
-import { testCapture } from './harness.ts'
+import { folder, git, repository, testCapture } from './harness.ts'
 
 const directory = '/code/secret'
 
@@ -92,4 +92,62 @@ test('a project that is not connected is indexed and not queued', async () => {
   session.turn('Local.')
   await capture.sync()
   expect([capture.prompts(session), capture.queued()]).toEqual([['Local.'], []])
+})
+
+test('an exclusion covers the repositories and folders beneath it, but for those that are connected', async () => {
+  const { capture, store } = await start()
+  store.session({ directory: `${directory}/vendor/submodule` }).turn('Quokka in a submodule.')
+  const open = store.session({ directory: `${directory}/open` })
+  open.turn('Open.')
+  store.session({ directory: `${directory}-sauce` }).turn('Beside.')
+  await capture.sync()
+  await capture.choose(open.directory, { connectedAt: 1 })
+  await capture.choose(directory, { excluded: true })
+  store.session({ directory: `${directory}/later`, project: 'global' }).turn('Quokka later.')
+  await capture.sync()
+  expect(capture.queued()).toEqual(['Other.', 'Open.', 'Beside.'])
+  expect(capture.bytesOnDisk()).not.toMatch(/quokka/i)
+})
+
+test('excluding the home folder leaves the projects in it alone', async () => {
+  const { capture, store } = await start()
+  store.session({ directory: capture.home.path, project: 'global' }).turn('Stray.')
+  store.session({ directory: folder(capture.home, 'notes'), project: 'global' }).turn('Notes.')
+  await capture.sync()
+  await capture.choose(capture.home.path, { excluded: true })
+  await capture.sync()
+  expect(capture.queued()).toEqual(['Quokka one.', 'Other.', 'Notes.'])
+})
+
+test("another project's subagent is withheld while it ran in an excluded folder", async () => {
+  const { capture, store } = await start()
+  const parent = store.session({ directory: '/code/other' })
+  const stray = () => store.session({ directory: `${directory}/src`, parent: parent.id })
+  const before = stray()
+  before.turn('Before.')
+  await capture.sync()
+  await capture.choose(directory, { excluded: true })
+  await capture.sync()
+  const after = stray()
+  after.turn('After.')
+  await capture.sync()
+  expect([capture.row(before), capture.row(after)]).toEqual([undefined, undefined])
+  await capture.choose(directory, { excluded: undefined })
+  await capture.sync()
+  expect([capture.prompts(before), capture.prompts(after)]).toEqual([['Before.'], ['After.']])
+})
+
+test('an exclusion outlasts a change of remote and a lost memory', async () => {
+  const capture = testCapture()
+  const store = testStore(capture.home)
+  const app = repository(capture.home, 'app', 'https://example.com/old')
+  const session = store.session({ directory: app })
+  await capture.sync()
+  await capture.choose(app, { excluded: true })
+  session.delete()
+  git(app, 'remote', 'set-url', 'origin', 'https://example.com/new')
+  store.session({ directory: app }).turn('Quokka.')
+  const rebuilt = testCapture({ STATE_FILE: `${capture.home.path}/new.db` }, capture.home)
+  await rebuilt.sync()
+  expect(rebuilt.bytesOnDisk()).not.toMatch(/quokka/i)
 })

@@ -7,6 +7,7 @@ import { type Reading, readingOf, saveReading, type Source } from '../../memory/
 import { disownTurns, lastStanding, saveSession, type SessionRow, sessionRow } from '../../memory/sessions.ts'
 import { turnsOfSession } from '../../memory/turns.ts'
 import type { SessionHeader } from '../../opencode/session.ts'
+import { isExcludedAt } from '../connections.ts'
 import type { Config, Context } from '../context.ts'
 import type { Findings, Terms } from './prepare.ts'
 import { markDeleted, type PurgeReason, purgeSession, scrub } from './purge.ts'
@@ -57,7 +58,8 @@ export class Batch {
       parent?.withheld ||
       (forgottenAt > 0 && header.updated <= forgottenAt) ||
       this.#config.forgottenSessions.some((id) => id === header.id || id === header.parent)
-    const withheld = excluded ? 'excluded' : forgotten ? 'forgotten' : null
+    const strayed = parent && header.directory !== project.directory && isExcludedAt(this.#context, header.directory)
+    const withheld = excluded || strayed ? 'excluded' : forgotten ? 'forgotten' : null
     const terms = { forgottenAt, directory: project.directory, includeToolOutput: this.#config.includeToolOutput }
     const admission: Admission = { project, withheld, terms }
     this.#admissions.set(header.id, admission)

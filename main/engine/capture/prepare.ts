@@ -53,9 +53,11 @@ export function prepare(
 
 function paidCalls({ key, prompt, calls }: RawTurn): ModelCall[] {
   if (prompt.via === 'shell') return []
+  // A call is known by its turn and its time, so two in one millisecond are moved apart.
+  let previous = 0
   return calls
     .map((call) => ({
-      created: call.created,
+      created: (previous = Math.max(call.created, previous + 1)),
       turnKey: key,
       model: call.model,
       duration: call.completed ? Math.max(call.completed - call.created, 0) : null,

@@ -1,5 +1,6 @@
 import { join } from 'node:path'
 import { Worker } from 'node:worker_threads'
+import { messageOf } from '../../../shared/errors.ts'
 import type { StoreFile } from '../../opencode/stores.ts'
 import { builtPath } from '../built.ts'
 import type { Job, JobResult } from './read-session.ts'
@@ -9,7 +10,7 @@ const ENTRY = import.meta.filename.endsWith('.ts')
   : builtPath('main', 'read-thread.js')
 
 export interface ReadThread {
-  /** Undefined once the thread has failed. The caller then reads for itself, and so meets the error at first hand. */
+  /** Undefined if the store or the thread fails. The caller then reads for itself, and so meets the error at first hand. */
   read(jobs: Job[]): Promise<JobResult[] | undefined>
   close(): Promise<void>
 }
@@ -18,8 +19,11 @@ export function startReadThread(file: StoreFile): ReadThread {
   const worker = new Worker(ENTRY, { workerData: file, execArgv: [], resourceLimits: { maxYoungGenerationSizeMb: 12 } })
   const waiting: ((results?: JobResult[]) => void)[] = []
   let alive = true
-  worker.on('message', (results: JobResult[]) => waiting.shift()?.(results))
-  worker.on('error', () => (alive = false))
+  worker.on('message', (results?: JobResult[]) => waiting.shift()?.(results))
+  worker.on('error', (error) => {
+    alive = false
+    console.error(`The reading thread failed, so this sync is slower: ${messageOf(error)}.`)
+  })
   const ended = new Promise((done) => worker.on('exit', done)).then(() => {
     alive = false
     for (const answer of waiting.splice(0)) answer()

@@ -5,7 +5,8 @@ CREATE TABLE project (
   known_as TEXT UNIQUE, -- the identity by which a new clone joins it
   name TEXT NOT NULL,
   directory TEXT NOT NULL,
-  default_group TEXT NOT NULL
+  default_group TEXT NOT NULL,
+  awaiting INTEGER NOT NULL DEFAULT 0 -- made for a folder that had no sessions yet
 ) STRICT;
 
 -- A folder in which a project was met, and under which identity.
