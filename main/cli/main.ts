@@ -1,9 +1,9 @@
-import { Command, CommanderError } from 'commander'
+import { Command, CommanderError, Option } from 'commander'
 import manifest from '../../package.json' with { type: 'json' }
 import { UsageError } from '../../shared/errors.ts'
 import { explain } from '../engine/explain.ts'
 import { memoryPath } from '../engine/paths.ts'
-import { isMarkedDamaged } from '../memory/damage.ts'
+import { examine, isMarkedDamaged, isUnexpected } from '../memory/damage.ts'
 import { type Cli, createCli } from './cli.ts'
 import * as delivery from './commands/delivery.ts'
 import * as engine from './commands/engine.ts'
@@ -21,6 +21,10 @@ function runCommand(cli: Cli, words: string[]): Promise<unknown> {
     .showHelpAfterError('Add --help to see how it is used.')
     .exitOverride()
   for (const area of [engine, status, projects, delivery, history, usage, repair, recall]) area.register(program, cli)
+  // So that a script can pass it to any command.
+  for (const command of program.commands) {
+    if (!command.options.some(({ long }) => long === '--yes')) command.addOption(new Option('-y, --yes').hideHelp())
+  }
   return program.parseAsync(words, { from: 'user' })
 }
 
@@ -40,7 +44,9 @@ export async function main(words: string[]): Promise<void> {
 
   await runCommand(cli, words)
     .catch((error: unknown) => {
-      if (error instanceof CommanderError || !isMarkedDamaged(memoryPath(cli.env))) throw error
+      if (error instanceof CommanderError) throw error
+      if (isUnexpected(error)) examine(memoryPath(cli.env))
+      if (!isMarkedDamaged(memoryPath(cli.env))) throw error
       cli.note('The memory file is damaged. It is set aside, and rebuilt.')
       cli.close()
       return runCommand(cli, words)

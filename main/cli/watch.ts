@@ -18,6 +18,9 @@ export interface WatchOptions {
   port: number
 }
 
+/** Longer than the longest wait between restarts. */
+const SAME_FAILURE_MS = 60_000
+
 /** Runs the engine until stopped. If it fails, as on a full disk, it is started afresh. */
 export async function watch(cli: Cli, directories: string[], options: WatchOptions): Promise<void> {
   const context = () => cli.context({ directories, all: options.all })
@@ -40,6 +43,7 @@ export async function watch(cli: Cli, directories: string[], options: WatchOptio
   const failures = new EventEmitter()
   process.removeAllListeners('uncaughtException').on('uncaughtException', (error) => failures.emit('failure', error))
   const nextDelay = restartDelays()
+  const report = failureReporter(cli)
   try {
     let engine: Engine | undefined = start()
     if (web) process.stdout.write(`${web.url}\n`)
@@ -48,9 +52,9 @@ export async function watch(cli: Cli, directories: string[], options: WatchOptio
       try {
         engine ??= start()
         const [failure] = (await once(failures, 'failure', { signal: stop })) as [unknown]
-        cli.note(explain(failure, cli.env))
+        report(failure)
       } catch (error) {
-        if (!stop.aborted) cli.note(explain(error, cli.env))
+        if (!stop.aborted) report(error)
       }
       await engine?.stop().catch(() => {}) // What made it fail can also keep it from tidying up.
       engine = undefined
@@ -60,6 +64,16 @@ export async function watch(cli: Cli, directories: string[], options: WatchOptio
     await engine?.stop()
   } finally {
     web?.close()
+  }
+}
+
+/** Returns a function that says why the engine failed. A cause that lasts is not repeated at every restart. */
+function failureReporter(cli: Cli): (error: unknown) => void {
+  let last = { text: '', time: 0 }
+  return (error) => {
+    const text = explain(error, cli.env)
+    if (text !== last.text || performance.now() - last.time > SAME_FAILURE_MS) cli.note(text)
+    last = { text, time: performance.now() }
   }
 }
 

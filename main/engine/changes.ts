@@ -1,11 +1,10 @@
 import { mkdirSync, watch } from 'node:fs'
 import { basename, dirname } from 'node:path'
-import { UserError } from '../../shared/errors.ts'
-import { needsReopening } from '../memory/damage.ts'
 import { isPaused } from './config.ts'
 import type { Context } from './context.ts'
 import { isLocked } from './lock.ts'
 import { liveRequests } from './runs.ts'
+import { whileUsable } from './usable.ts'
 
 const GATHER_MS = 15
 /** A file event can come before its commit is visible. */
@@ -20,13 +19,17 @@ export function watchChanges(context: Context, listener: () => void): () => void
   let soon: NodeJS.Timeout | undefined
 
   function check(): void {
-    soon = undefined
     const state = stateOf(context)
     if (state.every((part, at) => part === seen[at])) return
     seen = state
     listener()
   }
-  const checkSoon = () => void (soon ??= setTimeout(check, GATHER_MS))
+  function checkSoon(): void {
+    soon ??= setTimeout(() => {
+      soon = undefined
+      whileUsable(context, check)
+    }, GATHER_MS)
+  }
   const recheck = setTimeout(checkSoon, RECHECK_MS)
   const poll = setInterval(checkSoon, POLL_MS)
 
@@ -54,8 +57,6 @@ export function watchChanges(context: Context, listener: () => void): () => void
 
 function stateOf(context: Context): unknown[] {
   const { memory } = context
-  // Thrown from a timer, this ends the engine, and its host starts it again on a new file.
-  if (needsReopening(memory)) throw new UserError(`The memory file ${memory.path} is damaged or gone, and is rebuilt.`)
   const shared = [memory.dataVersion(), memory.value('SELECT total_changes()'), isLocked(context.lockFile)]
   try {
     return [...shared, context.saved(), isPaused(context.saved()), liveRequests(context).length]

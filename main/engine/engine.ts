@@ -1,6 +1,7 @@
 import { networkInterfaces } from 'node:os'
 import { startBuiltin } from '../graphiti/builtin/index.ts'
 import { startDelivery } from '../graphiti/delivery/index.ts'
+import { examine, examineRecord } from '../memory/damage.ts'
 import { trimLog } from '../memory/log.ts'
 import { indexingNote, startingNote } from '../memory/notes.ts'
 import { startFolderCheck } from '../repair/folder-check.ts'
@@ -12,12 +13,15 @@ import { takeLock } from './lock.ts'
 import { startRunProjects } from './run-projects.ts'
 import { engineNote, requestsNote, serverOf } from './runs.ts'
 import { startServers } from './servers.ts'
+import { checkUsable, whileUsable } from './usable.ts'
 
 export type Engine = Omit<Service, 'wake'>
 
 const SERVICES = [startRunProjects, startCapture, startServers, startBuiltin, startDelivery, startFolderCheck]
 /** Long enough to outlast a process that is only looking whether the lock is taken. */
 const LOCK_WAIT_MS = 200
+/** The problems under which the services report an error that they did not expect. */
+const FAILING_WITHOUT_CAUSE = "SELECT 1 FROM problem WHERE code IN ('capture.failed', 'graphiti.delivery')"
 const TICK_MS = 10_000
 const DAY_MS = 86_400_000
 
@@ -35,7 +39,7 @@ export function startEngine(context: Context, onChange: () => void = () => {}): 
     if (!services) return
     stopping = Promise.allSettled(services.map((service) => service.stop())).then(() => {
       stopping = null
-      if (!stopped) follow()
+      if (!stopped) whileUsable(context, follow)
     })
     services = null
   }
@@ -43,6 +47,7 @@ export function startEngine(context: Context, onChange: () => void = () => {}): 
   function follow(): void {
     if (settingsProblem(context)) return stopServices()
     if (stopping) return
+    if (memory.value(FAILING_WITHOUT_CAUSE)) examine(memory.path)
     const config = context.config()
     engineNote.write(memory, { ...context.run, server: serverOf(config), groupId: config.groupId })
     if (Math.abs(Date.now() - trimmed) > DAY_MS) {
@@ -56,6 +61,14 @@ export function startEngine(context: Context, onChange: () => void = () => {}): 
     }
   }
 
+  function begin(): void {
+    examineRecord(memory)
+    checkUsable(memory)
+    // What an engine that was killed has left behind.
+    for (const note of [engineNote, requestsNote, indexingNote, startingNote]) note.write(memory, null)
+    follow()
+  }
+
   function reconnect(): void {
     for (const service of services ?? []) service.reconnect()
   }
@@ -66,11 +79,7 @@ export function startEngine(context: Context, onChange: () => void = () => {}): 
   })
   const stopTicking = onDisruption(reconnect)
   // Later, so that a failure finds the caller holding an engine that it can stop.
-  queueMicrotask(() => {
-    // What an engine that was killed has left behind.
-    for (const note of [engineNote, requestsNote, indexingNote, startingNote]) note.write(memory, null)
-    follow()
-  })
+  queueMicrotask(() => whileUsable(context, begin))
 
   return {
     reconnect,

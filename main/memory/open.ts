@@ -2,16 +2,9 @@ import { chmodSync, existsSync, mkdirSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { lockOf, markIfDamaged, noteSetAside, setAsideIfDamaged } from './damage.ts'
-import { delivery } from './schema/delivery.ts'
-import { engine } from './schema/engine.ts'
-import { history } from './schema/history.ts'
-import { search } from './schema/search.ts'
+import { APPLICATION_ID, MIGRATIONS } from './migrations.ts'
 import { Sqlite } from './sqlite.ts'
-
-/** Only ever appended to. The file's `user_version` counts those that have run. */
-const MIGRATIONS = [history + search + delivery + engine]
-/** "OCMM". It keeps us out of another program's database. */
-const APPLICATION_ID = 0x4f434d4d
+import { isWriteFailure, noteIfUnwritable, unusableMessage } from './unwritable.ts'
 
 export function openMemory(path: string): Sqlite {
   try {
@@ -22,13 +15,17 @@ export function openMemory(path: string): Sqlite {
     return memory
   } catch (error) {
     if (error instanceof UserError) throw error
+    if (isWriteFailure(error)) throw new UserError(unusableMessage(path, error))
     throw new UserError(`Cannot open the memory file ${path}: ${messageOf(error)}. Check it, or set STATE_FILE.`)
   }
 }
 
 function open(path: string): Sqlite {
   const memory = new Sqlite(path)
-  memory.onError = (error) => markIfDamaged(path, error)
+  memory.onError = (error) => {
+    noteIfUnwritable(memory, error)
+    markIfDamaged(memory, error)
+  }
   try {
     migrate(memory)
     // FULL, because "this was sent" has to outlive a power cut. secure_delete, because forgotten text has to go.

@@ -4,6 +4,7 @@ import { messageOf } from '../../../shared/errors.ts'
 import { count } from '../../../shared/format.ts'
 import { checkLlm } from '../../graphiti/builtin/index.ts'
 import { checkGraphiti } from '../../graphiti/clients/index.ts'
+import { examine } from '../../memory/damage.ts'
 import { listProblems } from '../../memory/problems.ts'
 import { listProjects } from '../../memory/projects.ts'
 import { findStores } from '../../opencode/stores.ts'
@@ -14,6 +15,7 @@ import { readDraft } from '../draft.ts'
 import { freshen } from '../freshen.ts'
 import { runningEngine } from '../runs.ts'
 import { checkServers } from '../servers.ts'
+import { checkUsable } from '../usable.ts'
 import type { Handlers } from './types.ts'
 
 export const handlers: Handlers<typeof checks> = {
@@ -28,11 +30,13 @@ export const handlers: Handlers<typeof checks> = {
     const broken = settingsProblem(context)
     if (broken) return [{ name: 'Settings', result: 'failed', detail: broken.message, remedy: broken.remedy }]
     const config = context.config()
+    examine(context.memory.path)
+    checkUsable(context.memory)
     await freshen(context)
     const links = await Promise.all([
       checkOpenCode(config),
       checkGraphiti(context, config),
-      config.graphitiApi === 'builtin' ? checkLlm(config, await context.llmKey(), context.env) : [],
+      config.graphitiApi === 'builtin' ? context.llmKey().then((key) => checkLlm(config, key, context.env)) : [],
       checkRecall(context),
     ])
     const found = [
