@@ -1,15 +1,17 @@
-import { InvalidArgumentError } from 'commander'
+import { InvalidArgumentError, Option } from 'commander'
 
 const UNITS: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 }
 
-/** `2027-01-31` (local midnight), an ISO time, `today`, `yesterday`, or an age such as `7d`. */
+/** `2027-01-31` (local midnight), an ISO time, `today`, `yesterday`, an age such as `7d`, or a time from our JSON. */
 export function parseTime(typed: string): number {
   const text = typed.trim().toLowerCase()
-  const age = /^(\d+) ?([mhdw])$/.exec(text)
-  if (age) return Date.now() - Number(age[1]) * UNITS[age[2]!]!
+  const age = /^(\d+) ?(m|mins?|minutes?|h|hours?|d|days?|w|weeks?)( ago)?$/.exec(text)
+  if (age) return Date.now() - Number(age[1]) * UNITS[age[2]![0]!]!
   if (text === 'today' || text === 'yesterday') return new Date().setHours(text === 'today' ? 0 : -24, 0, 0, 0)
+  if (/^\d{13}$/.test(text)) return Number(text)
 
-  const [, day, clock] = /^(\d{4}-\d\d-\d\d)(?:[t ](.+))?$/.exec(text) ?? []
+  const [, date, clock] = /^(\d{4}[-/.]\d\d?[-/.]\d\d?)(?:[t ](.+))?$/.exec(text) ?? []
+  const day = date?.replace(/\D(\d+)/g, (_, digits: string) => `-${digits.padStart(2, '0')}`)
   const time = Date.parse(`${day}T${clock?.toUpperCase() ?? '00:00'}`)
   // Date.parse would take 30 February for a day in March.
   if (Number.isNaN(time) || !new Date(day!).toISOString().startsWith(day!)) {
@@ -28,4 +30,11 @@ export function parseCount(typed: string): number {
 export function parseSeconds(typed: string): number {
   if (!(Number(typed) > 0)) throw new InvalidArgumentError('Use a number of seconds above 0.')
   return Number(typed)
+}
+
+/** An option that takes one of a few words, in any letter case. */
+export function choiceOption(flags: string, description: string, choices: readonly string[]): Option {
+  const option = new Option(flags, description).choices(choices)
+  const check = option.parseArg!
+  return option.argParser((typed, previous) => check(typed.trim().toLowerCase(), previous))
 }

@@ -45,7 +45,7 @@ export async function serveWindow(context: () => Context, changes: EventEmitter,
       return response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(reply))
     }
     if (url.pathname === '/events') {
-      const tell = () => void (response.writableNeedDrain || response.write('data: changed\n\n'))
+      const tell = () => response.writableNeedDrain || response.write('data: changed\n\n')
       response.writeHead(200, { 'content-type': 'text/event-stream', 'cache-control': 'no-store' })
       tell()
       changes.on('change', tell)

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini'
 import type { Turn } from '../turn.ts'
 import type { Counts, DeliveryState } from './delivery.ts'
-import { directory, limit, session, takes, time } from './method.ts'
+import { limit, session, takes, time } from './method.ts'
 import { offset, scope, type Tokens, type UsageFigures, type UsageRow } from './usage.ts'
 
 export interface StoreInfo {

@@ -64,7 +64,7 @@ export function register(program: Command, cli: Cli): void {
       .option('-y, --yes', 'do not ask')
       .option('--json', 'print JSON')
 
-  asking('backfill [dir]', 'Send the history that Graphiti lacks, of one project or of all connected ones')
+  asking('backfill [dir]', 'send the history that Graphiti lacks, of one project or of all connected ones')
     .option('--since <time>', 'only turns from then on, such as 2027-01-31 or 30d', parseTime)
     .option('--before <time>', 'only turns before then', parseTime)
     .option('--cancel', 'take what a backfill has not sent yet out of the queue')
@@ -88,7 +88,7 @@ export function register(program: Command, cli: Cli): void {
       if (queued) noteIfNotRunning(cli)
     })
 
-  asking('reingest <session>', 'Send a session to Graphiti again').action(async (session: string, options: Options) => {
+  asking('reingest <session>', 'send a session to Graphiti again').action(async (session: string, options: Options) => {
     const result = await afterAsking(
       cli,
       options,
@@ -106,7 +106,7 @@ export function register(program: Command, cli: Cli): void {
 
   asking(
     'forget <session|dir>',
-    'Remove a session, or all that a project holds so far, from the memory for good',
+    'remove a session, or all that a project holds so far, from the memory for good',
   ).action(async (typed: string, options: Options) => {
     const which = /^ses_[^/\\]*$/i.test(typed.trim()) || !isFolder(typed) ? { session: typed } : { directory: typed }
     const amount = ({ sessions, turns }: { sessions: number; turns: number }) =>
@@ -128,7 +128,7 @@ export function register(program: Command, cli: Cli): void {
 
   program
     .command('preview <session>')
-    .description('Show the exact text that was, or would be, sent of a session')
+    .description('show the exact text that was, or would be, sent of a session')
     .option('--json', 'print JSON')
     .action(async (session: string, options: Options) => {
       const episodes = await cli.call('preview', { session })
@@ -144,8 +144,7 @@ export function register(program: Command, cli: Cli): void {
 
   program
     .command('retry')
-    .description('Queue parked episodes again, and try the server at once')
-    .option('-y, --yes', 'accepted for scripts: retry never asks')
+    .description('queue parked episodes again, and try the server at once')
     .option('--json', 'print JSON')
     .action(async (options: Options) => {
       const result = await cli.call('retry', {})

@@ -34,7 +34,6 @@ export function register(program: Command, cli: Cli): void {
   running('sync', 'catch up, wait until everything is confirmed, and exit')
     .option('--local', 'only index; send nothing')
     .option('--timeout <seconds>', 'wait this long, and no longer, also for a server that is down', parseSeconds)
-    .option('--yes', 'accepted for scripts; sync asks nothing')
     .option('--json', 'print JSON')
     .action(async (directories: string[], options: SyncOptions) => {
       const { sync } = await import('../sync.ts')

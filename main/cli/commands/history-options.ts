@@ -1,7 +1,7 @@
-import { mkdtempSync, rmSync, statSync } from 'node:fs'
+import { existsSync, mkdtempSync, rmSync, statSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { type Command, Option } from 'commander'
+import { type Command, InvalidArgumentError, Option } from 'commander'
 import type { Scope } from '../../../shared/api/usage.ts'
 import { UserError } from '../../../shared/errors.ts'
 import { absolutePath } from '../../engine/paths.ts'
@@ -20,6 +20,11 @@ export function withStore(command: Command): Command {
   return command
     .option('--db <file>', 'only this OpenCode store')
     .option('--channel <name>', 'only the store of this channel, such as latest or dev')
+}
+
+/** For a command that looks in every project anyway, so that a script can pass `--all` to all of them. */
+export function acceptingAll(command: Command): Command {
+  return command.addOption(new Option('--all').hideHelp())
 }
 
 export function withPeriod(command: Command): Command {
@@ -41,9 +46,14 @@ export function withScope(command: Command): Command {
   return withStore(withPeriod(command))
 }
 
+function parseLimit(typed: string): number {
+  if (!parseCount(typed)) throw new InvalidArgumentError('Use 1 or more.')
+  return parseCount(typed)
+}
+
 export function withPaging(command: Command, fallback: string): Command {
   return command
-    .option('--limit <n>', `show at most this many (default: ${fallback})`, parseCount)
+    .option('--limit <n>', `show at most this many (default: ${fallback})`, parseLimit)
     .option('--offset <n>', 'skip this many first', parseCount)
 }
 
@@ -52,8 +62,8 @@ export function withFormats(command: Command): Command {
 }
 
 /** The options that are input to the API. */
-export function inputOf<Options extends OutputOptions & { all?: boolean }>(options: Options) {
-  const { json: _json, csv: _csv, all: _all, ...input } = options
+export function inputOf<Options extends OutputOptions & { all?: boolean; yes?: boolean }>(options: Options) {
+  const { json: _json, csv: _csv, all: _all, yes: _yes, ...input } = options
   return input
 }
 
@@ -72,12 +82,17 @@ export async function nothingFound(cli: Cli, what: string, scope: Scope): Promis
  * A store that we do not follow, such as a backup, is read into a memory of its own that ends with the command.
  * Looking into it then adds nothing to the history, the usage or the queue.
  */
-export async function openStoreOption(cli: Cli, { db }: Pick<Scope, 'db'>): Promise<void> {
-  if (db === undefined) return
-  const path = absolutePath(db, cli.env)
-  if (!statSync(path, { throwIfNoEntry: false })) throw new UserError(`There is no store at ${path}.`)
+export async function openStoreOption(cli: Cli, options: Pick<Scope, 'db'>): Promise<void> {
+  if (options.db === undefined) return
+  const typed = absolutePath(options.db, cli.env)
+  // As with OPENCODE_DB, a bare name may be in OpenCode's data folder.
+  const path = [typed, join(cli.context().config().opencodeData, options.db)].find((each) => existsSync(each))
+  if (!path) throw new UserError(`There is no store at ${typed}. \`opencode-memory dbs\` lists OpenCode's.`)
+  options.db = path
   const { storeAt } = await import('../../history/scope.ts')
   if (storeAt(cli.context(), path)) return
+  if (statSync(path).isDirectory())
+    throw new UserError(`${path} is a folder. Name a database file, such as opencode.db.`)
   cli.close()
   const folder = mkdtempSync(join(tmpdir(), 'opencode-memory-'))
   Object.assign(cli.env, { OPENCODE_DB: path, STATE_FILE: join(folder, 'state.db') })

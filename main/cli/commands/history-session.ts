@@ -3,9 +3,18 @@ import { type Command, Option } from 'commander'
 import { type Resume, ROLES } from '../../../shared/api/history.ts'
 import type { Input } from '../../../shared/api/index.ts'
 import { messageOf, UsageError, UserError } from '../../../shared/errors.ts'
+import { choiceOption } from '../arguments.ts'
 import type { Cli } from '../cli.ts'
 import { clock, plain, table } from '../table.ts'
-import { inputOf, type OutputOptions, withFormats, withPaging, withPeriod, withStore } from './history-options.ts'
+import {
+  acceptingAll,
+  inputOf,
+  type OutputOptions,
+  withFormats,
+  withPaging,
+  withPeriod,
+  withStore,
+} from './history-options.ts'
 import { inspectionText, partsText, printRows, SESSION_COLUMNS, shortId } from './history-output.ts'
 
 type Options<Name extends 'messages' | 'parts' | 'inspect' | 'resumeSession'> = OutputOptions & Partial<Input<Name>>
@@ -15,10 +24,13 @@ const TUI_LOOKBACK_MS = 30 * 86_400_000
 /** The commands that look at one session. */
 export function registerSessionCommands(command: (usage: string, description: string) => Command, cli: Cli): void {
   const ofSession = (name: string, description: string) =>
-    withStore(command(`${name} [session]`, description)).option('--session <id>', 'the session, as an option')
+    acceptingAll(withStore(command(`${name} [session]`, description))).option(
+      '--session <id>',
+      'the session, as an option',
+    )
   const listing = (name: string, description: string) =>
     withFormats(withPaging(withPeriod(ofSession(name, description)), 'all')).addOption(
-      new Option('--role <role>', 'only those of the user, or of the assistant').choices(ROLES),
+      choiceOption('--role <role>', 'only those of the user, or of the assistant', ROLES),
     )
   const named = <Given extends OutputOptions & { session?: string }>(typed: string | undefined, options: Given) => {
     const session = typed ?? options.session
@@ -63,13 +75,15 @@ export function registerSessionCommands(command: (usage: string, description: st
     })
 
   withStore(command('latest', 'show the session that `opencode -c` would continue'))
+    .addOption(new Option('--all', 'the newest of any project').conflicts(['project', 'directory']))
     .option('--directory <folder>', 'as if in this folder')
     .option('--project <name-or-folder>', 'in any folder of this project')
     .option('--json', 'print JSON')
-    .action(async (options: OutputOptions & Input<'latest'>) => {
-      const directory = options.directory ?? (options.project ? undefined : process.cwd())
+    .action(async (options: OutputOptions & Input<'latest'> & { all?: boolean }) => {
+      const directory = options.directory ?? (options.project || options.all ? undefined : process.cwd())
       const session = await cli.call('latest', { ...inputOf(options), directory })
-      if (!session) throw new UserError(`OpenCode has no session to continue in ${directory ?? options.project}.`)
+      if (!session)
+        throw new UserError(`OpenCode has no session to continue in ${directory ?? options.project ?? 'any project'}.`)
       if (Date.now() - session.updated > TUI_LOOKBACK_MS) {
         cli.note('It is over 30 days old, so only `opencode run -c` would continue it. `opencode-memory load` can.')
       }
@@ -88,7 +102,7 @@ export function registerSessionCommands(command: (usage: string, description: st
     })
 
   ofSession('export', "print a session's transcript")
-    .addOption(new Option('--format <format>', '(default: markdown)').choices(['markdown', 'md', 'json']))
+    .addOption(choiceOption('--format <format>', '(default: markdown)', ['markdown', 'md', 'json']))
     .addOption(new Option('--json', 'the same as --format json').conflicts('format'))
     .action(async (id: string | undefined, { format, ...options }: Options<'inspect'> & { format?: string }) => {
       const transcript = await cli.call('transcript', named(id, options))

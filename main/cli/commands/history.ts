@@ -1,11 +1,13 @@
-import { type Command, Option } from 'commander'
+import type { Command } from 'commander'
 import prettyBytes from 'pretty-bytes'
 import { HIT_TYPES, ROLES, SESSION_ORDERS } from '../../../shared/api/history.ts'
 import type { Input } from '../../../shared/api/index.ts'
 import { UsageError } from '../../../shared/errors.ts'
+import { choiceOption } from '../arguments.ts'
 import type { Cli } from '../cli.ts'
 import { clock, table } from '../table.ts'
 import {
+  acceptingAll,
   inputHere,
   inputOf,
   type ListOptions,
@@ -35,8 +37,8 @@ export function register(program: Command, cli: Cli): void {
     .allowUnknownOption()
     .option('--tools', 'also scan tool output and reasoning, in the stores themselves')
     .option('--any-word', 'rank by any of the words, for a question in plain language')
-    .addOption(new Option('--role <role>', 'only what the user, or the assistant, wrote').choices(ROLES))
-    .addOption(new Option('--type <type>', 'only this kind of text').choices(HIT_TYPES))
+    .addOption(choiceOption('--role <role>', 'only what the user, or the assistant, wrote', ROLES))
+    .addOption(choiceOption('--type <type>', 'only this kind of text', HIT_TYPES))
     .action(async (words: string[], options: SearchOptions) => {
       const query = words.join(' ')
       if (!query.trim()) throw new UsageError('Say what to search for.')
@@ -47,21 +49,23 @@ export function register(program: Command, cli: Cli): void {
       await printRows(cli, options, hits, () => hitsText(hits), await nothingFound(cli, 'matches', input))
     })
 
-  withFormats(withStore(command('dbs', "list OpenCode's stores"))).action(async (options: ListOptions) => {
-    const stores = await cli.call('dbs', inputOf(options))
-    const text = () =>
-      table(
-        [
-          { title: 'Channel', value: (store) => store.channel },
-          { title: 'Format', value: (store) => store.format },
-          { title: 'Size', value: (store) => prettyBytes(store.bytes), align: 'right' },
-          { title: 'Sessions', value: (store) => store.sessions, align: 'right' },
-          { title: 'Path', value: (store) => store.path },
-        ],
-        stores,
-      )
-    await printRows(cli, options, stores, text, `No OpenCode store in ${cli.context().config().opencodeData}.`)
-  })
+  withFormats(acceptingAll(withStore(command('dbs', "list OpenCode's stores")))).action(
+    async (options: ListOptions) => {
+      const stores = await cli.call('dbs', inputOf(options))
+      const text = () =>
+        table(
+          [
+            { title: 'Channel', value: (store) => store.channel },
+            { title: 'Format', value: (store) => store.format },
+            { title: 'Size', value: (store) => prettyBytes(store.bytes), align: 'right' },
+            { title: 'Sessions', value: (store) => store.sessions, align: 'right' },
+            { title: 'Path', value: (store) => store.path },
+          ],
+          stores,
+        )
+      await printRows(cli, options, stores, text, `No OpenCode store in ${cli.context().config().opencodeData}.`)
+    },
+  )
 
   withFormats(withPaging(withScope(command('projects', 'list the projects that have history')), 'all')).action(
     async (options: ListOptions) => {
@@ -82,7 +86,7 @@ export function register(program: Command, cli: Cli): void {
   )
 
   withFormats(withPaging(withScope(command('sessions', 'list sessions, by default of this project')), '50'))
-    .addOption(new Option('--sort <order>', 'newest or largest first (default: updated)').choices(SESSION_ORDERS))
+    .addOption(choiceOption('--sort <order>', 'newest or largest first (default: updated)', SESSION_ORDERS))
     .action(async (options: ListOptions<Pick<Input<'sessions'>, 'sort'>>) => {
       const input = inputHere(options)
       const sessions = await cli.call('sessions', input)

@@ -1,9 +1,14 @@
 import type { Command } from 'commander'
 import type { ProjectStatus } from '../../../shared/api/overview.ts'
-import { UserError } from '../../../shared/errors.ts'
+import { UsageError, UserError } from '../../../shared/errors.ts'
 import { count } from '../../../shared/format.ts'
 import type { Cli } from '../cli.ts'
 import { plain } from '../table.ts'
+
+const NOT_REMOVED: Partial<Record<ProjectStatus['connection'], string>> = {
+  run: 'stays connected until the run that names it ends.',
+  excluded: 'is in an excluded folder, so it is not read. Remove that folder’s exclusion, or add this project.',
+}
 
 export function register(program: Command, cli: Cli): void {
   program
@@ -35,8 +40,9 @@ export function register(program: Command, cli: Cli): void {
       .option('--json', 'print JSON')
       .action(async (directory: string, options: { json?: boolean }) => {
         const project = await cli.call(name, { directory })
-        const running = project.connection === 'run' ? 'stays connected until the run that names it ends.' : outcome
-        cli.print(options, project, () => plain(`${project.directory} ${running}`))
+        const despite = name === 'remove' && NOT_REMOVED[project.connection]
+        cli.print(options, project, () => plain(`${project.directory} ${despite || outcome}`))
+        if (name === 'exclude') await noteBeneath(cli, project.directory)
       })
   }
 
@@ -49,8 +55,15 @@ export function register(program: Command, cli: Cli): void {
       .command(name)
       .description(description)
       .argument('[dir]', 'only this project')
-      .action(async (directory: string | undefined) => {
+      .option('--all', name === 'pause' ? 'every project, as without a folder' : 'also projects paused one by one')
+      .action(async (directory: string | undefined, { all }: { all?: boolean }) => {
+        if (all && directory) throw new UsageError('Give a folder or --all, not both.')
         await cli.call(name, { directory })
+        if (all && name === 'resume') {
+          await cli.context().updateSettings((saved) => ({
+            projects: saved.projects.map((choice) => ({ ...choice, paused: undefined })),
+          }))
+        }
         cli.note(`Sending ${directory ? `for ${directory} ` : ''}is ${outcome}.`)
       })
   }
@@ -60,4 +73,12 @@ function addedText(project: ProjectStatus, result: string): string {
   const earlier = result === 'connected' && project.turns > 0
   const offer = `\nIt has ${count(project.sessions, 'earlier session')}. To send them too, run backfill: it shows the cost first.`
   return `${project.directory} is ${result}, as group ${project.group}.${earlier ? offer : ''}`
+}
+
+async function noteBeneath(cli: Cli, directory: string): Promise<void> {
+  const { projectsBeneath } = await import('../../memory/projects.ts')
+  for (const project of projectsBeneath(cli.context().memory, directory)) {
+    const { excluded } = cli.context().connection(project)
+    cli.note(`Beneath it, ${project.directory} is ${excluded ? 'excluded too' : 'not excluded'}.`)
+  }
 }

@@ -1,11 +1,12 @@
-import { type Command, Option } from 'commander'
+import type { Command } from 'commander'
 import type { Check } from '../../../shared/api/method.ts'
 import { LOG_STATUSES, type LogEntry, type ProjectStatus, type Status } from '../../../shared/api/overview.ts'
 import { count } from '../../../shared/format.ts'
-import { parseCount, parseTime } from '../arguments.ts'
+import { choiceOption, parseCount, parseTime } from '../arguments.ts'
 import type { Cli } from '../cli.ts'
 import { problemLines } from '../lines.ts'
 import { clock, type Column, plain, table } from '../table.ts'
+import { inputOf } from './history-options.ts'
 
 interface LogOptions {
   project?: string
@@ -31,16 +32,17 @@ export function register(program: Command, cli: Cli): void {
   program
     .command('log')
     .description('show the ingestion log')
+    .option('--all', 'every project, as by default')
     .option('--project <dir>', 'only this project')
     .option('--session <id>', 'only this session')
-    .addOption(new Option('--status <status>', 'only this status').choices(LOG_STATUSES))
+    .addOption(choiceOption('--status <status>', 'only this status', LOG_STATUSES))
     .option('--text <text>', 'only entries that contain this')
     .option('--since <time>', 'a date, or an age such as 2h', parseTime)
     .option('--limit <n>', 'the newest n entries', parseCount, 100)
     .option('--json', 'print JSON')
-    .action(async ({ project, json, ...filter }: LogOptions) => {
-      const entries = (await cli.call('log', { ...filter, directory: project })).reverse()
-      cli.print({ json }, entries, () => (entries.length ? table(LOG_COLUMNS, entries) : 'The log has no such entry.'))
+    .action(async ({ project, ...options }: LogOptions) => {
+      const entries = (await cli.call('log', { ...inputOf(options), directory: project })).reverse()
+      cli.print(options, entries, () => (entries.length ? table(LOG_COLUMNS, entries) : 'The log has no such entry.'))
     })
 
   program

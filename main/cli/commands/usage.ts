@@ -1,7 +1,8 @@
-import { type Command, Option } from 'commander'
+import type { Command } from 'commander'
 import type { Input } from '../../../shared/api/index.ts'
 import { type Tokens, type Usage, USAGE_GROUPINGS, type UsageRow } from '../../../shared/api/usage.ts'
 import { count } from '../../../shared/format.ts'
+import { choiceOption } from '../arguments.ts'
 import type { Cli } from '../cli.ts'
 import { type Column, plain, table } from '../table.ts'
 import { inputOf, type ListOptions, openStoreOption, withFormats, withPaging, withScope } from './history-options.ts'
@@ -10,7 +11,7 @@ import { csvOf, dollars, estimateText, grouped } from './history-output.ts'
 export function register(program: Command, cli: Cli): void {
   withFormats(withPaging(withScope(program.command('usage')), 'all rows; totals always cover all'))
     .description('show tokens and cost, by default of every project')
-    .addOption(new Option('--by <grouping>', 'one row for each').choices(USAGE_GROUPINGS).default('day'))
+    .addOption(choiceOption('--by <grouping>', 'one row for each', USAGE_GROUPINGS).default('day'))
     .action(async (options: ListOptions<Required<Pick<Input<'usage'>, 'by'>>>) => {
       await openStoreOption(cli, options)
       const usage = await cli.call('usage', inputOf(options))
