@@ -23,7 +23,7 @@ function run(): void {
   confineWindows(api)
   powerMonitor.on('resume', engine.reconnect)
   // Starting the app again opens its window, which is the way in where no tray is shown.
-  app.on('second-instance', (_, argv) => void (asksToStayHidden(argv) || windows.open()))
+  app.on('second-instance', (_, argv) => asksToStayHidden(argv) || windows.open())
   app.on('activate', () => windows.open())
   app.on('window-all-closed', () => {}) // Without a listener, Electron would quit.
   app.once('will-quit', (event) => {

@@ -4,13 +4,13 @@ import { expect, test } from 'vitest'
 import { parseTime } from '../../main/cli/arguments.ts'
 import { plain, table } from '../../main/cli/table.ts'
 
-test('a table fits its terminal whatever the text, and nothing in it is a control code', () => {
+test('a table fits its terminal whatever the text, and nothing in it is a control code', async () => {
   const cell = fc.oneof(
     fc.string({ unit: 'grapheme', maxLength: 60 }),
     fc.constant('\x1b]0;title\x07\x1b[2J看板\r\n\x9b'),
   )
   const columns = [0, 1].map((at) => ({ title: 'TEXT', value: (row) => row[at], shrink: true }))
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.tuple(cell, cell), { maxLength: 4 }), fc.integer({ min: 30, max: 100 }), (rows, room) => {
       const lines = table(columns, rows, room).split('\n')
       expect(lines).toHaveLength(rows.length + 1)

@@ -86,7 +86,8 @@ try {
 
   const openings = []
   for (let round = 0; round < 5; round++) {
-    await page.close()
+    const window = await app.browserWindow(page)
+    await window.evaluate((open) => new Promise((done) => open.once('closed', () => done(null)).close()))
     const opened = app.waitForEvent('window')
     const clicked = await app.evaluate(
       ({ app: self }) => [Date.now(), self.emit('second-instance', {}, [], '')][0] as number,

@@ -51,7 +51,10 @@ test(
       stdio: 'ignore',
     })
     const exited = once(app, 'exit')
-    onTestFinished(async () => void (app.kill(), await exited))
+    onTestFinished(async () => {
+      app.kill()
+      await exited
+    })
     shop.turn('Which currency?', 'Euros.')
 
     await expect
@@ -78,7 +81,10 @@ test('the npm package holds only built files, and works outside the checkout', {
   expect(timesSent('Floats or cents?')).toBe(1)
 
   const watching = spawn(installed, ['watch', '--ui'], { env: home.env, cwd: home.path })
-  onTestFinished(async () => void (watching.kill(), await once(watching, 'exit')))
+  onTestFinished(async () => {
+    watching.kill()
+    await once(watching, 'exit')
+  })
   const [url] = await once(watching.stdout, 'data')
   const script = /src="([^"]+\.js)"/.exec(await (await fetch(String(url).trim())).text())[1]
   expect((await fetch(new URL(script, String(url)))).headers.get('content-type')).toContain('javascript')

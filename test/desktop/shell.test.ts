@@ -14,7 +14,10 @@ function start(program, args, env) {
   const output = { stdout: '', stderr: '' }
   for (const name of ['stdout', 'stderr']) child[name].on('data', (text) => (output[name] += text))
   const exited = once(child, 'exit')
-  onTestFinished(async () => void (child.kill(), await exited))
+  onTestFinished(async () => {
+    child.kill()
+    await exited
+  })
   return { output, exited }
 }
 

@@ -12,7 +12,9 @@ export function startCli(home, args, { env = {}, cwd = home.path } = {}) {
   child.stderr.setEncoding('utf8').on('data', (text) => (output.stderr += text))
   const exited = new Promise<{ code; stdout; stderr }>((done) => child.on('close', (code) => done({ code, ...output })))
   const stop = (signal: NodeJS.Signals = 'SIGTERM') => (child.kill(signal), exited)
-  onTestFinished(async () => void (await stop()))
+  onTestFinished(async () => {
+    await stop()
+  })
   return { child, output, exited, stop }
 }
 

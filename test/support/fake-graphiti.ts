@@ -10,6 +10,19 @@ export { directClient } from './fake-graphiti/client.ts'
 /** A Graphiti server in this process, to be reached through `directClient`. */
 export const fakeGraphiti = (options?: FakeOptions) => new FakeGraphiti(options)
 
+/** Returns the size of the body. */
+export function sendAnswer(response, reply: Answer) {
+  if (!reply) return (response.destroy(), 0)
+  const plain = typeof reply.body === 'string'
+  const body = plain ? reply.body : (JSON.stringify(reply.body) ?? '')
+  response.writeHead(reply.status ?? 200, {
+    'content-type': plain ? 'text/plain' : 'application/json',
+    ...reply.headers,
+  })
+  response.end(body)
+  return Buffer.byteLength(body as string)
+}
+
 /** A loopback server that records its requests, and ends with the test. */
 export async function serve(answer: (asked: Asked) => Answer | Promise<Answer>, port = 0) {
   const requests: (Asked & { replyBytes: number })[] = []
@@ -22,16 +35,7 @@ export async function serve(answer: (asked: Asked) => Answer | Promise<Answer>, 
       replyBytes: 0,
     }
     requests.push(asked)
-    const reply = await answer(asked)
-    if (!reply) return response.destroy()
-    const plain = typeof reply.body === 'string'
-    const body = plain ? reply.body : (JSON.stringify(reply.body) ?? '')
-    asked.replyBytes = Buffer.byteLength(body as string)
-    response.writeHead(reply.status ?? 200, {
-      'content-type': plain ? 'text/plain' : 'application/json',
-      ...reply.headers,
-    })
-    response.end(body)
+    asked.replyBytes = sendAnswer(response, await answer(asked))
   }
   let server = await listen(handle, port)
   onTestFinished(() => server.stop())

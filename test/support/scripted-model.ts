@@ -52,7 +52,7 @@ export async function startScriptedModel(script: Script = () => 'Noted.') {
   }
 
   await once(server.listen(0, '127.0.0.1'), 'listening')
-  onTestFinished(() => void server.close().closeAllConnections())
+  onTestFinished(() => server.close().closeAllConnections())
   model.url = `http://127.0.0.1:${server.address().port}/v1`
   return model
 }

@@ -3,7 +3,7 @@ import { createServer, type RequestListener } from 'node:http'
 import type { AddressInfo } from 'node:net'
 
 /** An HTTP server on loopback, on a free port unless one is given. */
-export async function listen(handler: RequestListener, port = 0) {
+export async function listen(handler: (...args: Parameters<RequestListener>) => unknown, port = 0) {
   const server = createServer((request, response) => {
     Promise.resolve(handler(request, response)).catch((error) => response.destroy(error))
   })
