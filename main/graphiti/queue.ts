@@ -10,6 +10,7 @@ import { excerptOf } from './episode-text.ts'
 
 /** Under a run, which takes all history, older turns than this count as a backfill. */
 const LIVE_MS = 3_600_000
+const CLOCK_SLACK_MS = 60_000
 
 const sessionName = (memory: Sqlite, rowId: number) =>
   memory.value<string>('SELECT opencode_id FROM session WHERE id = ?', rowId)!
@@ -22,7 +23,9 @@ export function turnsFinished(context: Context, project: Project, sessionRowId: 
   let queued = 0
   for (const turn of turns) {
     const redone = recognise(memory, turn)
-    if (!connected || (turn.ended < since && !redone) || !turn.steps.length) continue
+    // Where the clock has gone back to before the connection, a turn that has just ended is still a later one.
+    const isLater = since - now > CLOCK_SLACK_MS && turn.ended <= now + CLOCK_SLACK_MS && now - turn.ended <= LIVE_MS
+    if (!connected || (turn.ended < since && !redone && !isLater) || !turn.steps.length) continue
     // A fork's copy of a turn that went to an earlier destination starts no backfill to the present one.
     const known = memory.value(
       `SELECT 1 FROM delivered WHERE turn_id = :id
@@ -31,7 +34,7 @@ export function turnsFinished(context: Context, project: Project, sessionRowId: 
     )
     if (known) continue
     const backfill = forRun && !redone && now - turn.ended > LIVE_MS
-    enqueue(memory, turn.id, { backfill, wanted: redone ? Math.max(now, since) : undefined })
+    enqueue(memory, turn.id, { backfill, wanted: redone || isLater ? Math.max(now, since) : undefined })
     queued++
   }
   if (!queued) return

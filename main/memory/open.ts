@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, mkdirSync } from 'node:fs'
+import { accessSync, chmodSync, constants, existsSync, mkdirSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { lockOf, markIfDamaged, noteSetAside, setAsideIfDamaged } from './damage.ts'
@@ -9,6 +9,8 @@ import { isWriteFailure, noteIfUnwritable, unusableMessage } from './unwritable.
 export function openMemory(path: string): Sqlite {
   try {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
+    // SQLite would give its journal the same mode, which outlasts the user's mending of the file.
+    if (existsSync(path)) accessSync(path, constants.W_OK)
     const aside = setAsideIfDamaged(path)
     const memory = open(path)
     noteSetAside(memory, aside)

@@ -38,7 +38,7 @@ function stateOf({ episodes, missing }: Coverage): { state: DeliveryState; deliv
 /** Brings a turn's state in line with its episodes at a destination. Every change to an episode ends here. */
 export function settleTurn(memory: Sqlite, destinationId: number, turnId: number): void {
   const turn = memory.get<TurnSize & { projectId: number }>(
-    'SELECT id, key, project_id AS projectId, json_array_length(steps) AS stepCount FROM turn WHERE id = ?',
+    'SELECT id, key, project_id AS projectId, step_count AS stepCount FROM turn WHERE id = ?',
     turnId,
   )!
   const { state, delivered } = stateOf(coverageOf(memory, destinationId, turn))

@@ -19,8 +19,16 @@ export function turnsOfSession(memory: Sqlite, sessionRowId: number): StoredTurn
   return select(memory, 'JOIN session_turn ON turn_id = id WHERE session_id = ? ORDER BY created, id', sessionRowId)
 }
 
+const lastAsked = new WeakMap<Sqlite, StoredTurn>()
+
+/** A long turn is asked for once for each of its episodes. Its steps are kept meanwhile, as they are only ever added to. */
 export function turnById(memory: Sqlite, id: number): StoredTurn | undefined {
-  return select(memory, 'WHERE id = ?', id)[0]
+  const last = lastAsked.get(memory)
+  const sql = 'SELECT 1 FROM turn WHERE id = ? AND key = ? AND ended = ? AND outcome = ? AND step_count = ?'
+  if (last?.id === id && memory.value(sql, id, last.key, last.ended, last.outcome, last.steps.length)) return last
+  const [turn] = select(memory, 'WHERE id = ?', id)
+  if (turn) lastAsked.set(memory, turn)
+  return turn
 }
 
 export function turnByKey(memory: Sqlite, projectId: number, key: string): StoredTurn | undefined {
@@ -30,9 +38,10 @@ export function turnByKey(memory: Sqlite, projectId: number, key: string): Store
 /** Adds a turn, or replaces what is stored under its key. */
 export function saveTurn(memory: Sqlite, projectId: number, turn: Turn): StoredTurn {
   const id = memory.value<number>(
-    `INSERT INTO turn (project_id, key, created, ended, model, outcome, steps) VALUES (?, ?, ?, ?, ?, ?, ?)
+    `INSERT INTO turn (project_id, key, created, ended, model, outcome, step_count, steps) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
      ON CONFLICT DO UPDATE SET
-       ended = excluded.ended, model = excluded.model, outcome = excluded.outcome, steps = excluded.steps
+       ended = excluded.ended, model = excluded.model, outcome = excluded.outcome,
+       step_count = excluded.step_count, steps = excluded.steps
      RETURNING id`,
     projectId,
     turn.key,
@@ -40,6 +49,7 @@ export function saveTurn(memory: Sqlite, projectId: number, turn: Turn): StoredT
     turn.ended,
     turn.model,
     turn.outcome,
+    turn.steps.length,
     JSON.stringify(turn.steps),
   )!
   return { ...turn, id }

@@ -10,7 +10,10 @@ const CAUSES: Record<number, string> = {
 }
 const failures = new WeakMap<Sqlite, string>()
 
-const causeOf = (error: unknown): string | undefined => CAUSES[resultCode(error) ?? 0]
+function causeOf(error: unknown): string | undefined {
+  const isDenied = error instanceof Error && 'syscall' in error && error.syscall === 'access'
+  return CAUSES[isDenied ? RESULT.readOnly : (resultCode(error) ?? 0)]
+}
 
 export function unusableMessage(path: string, error: unknown): string {
   const cause = causeOf(error) ?? messageOf(error)

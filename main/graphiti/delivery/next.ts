@@ -78,7 +78,7 @@ export function prepare(context: Context, waiting: WaitingTurn, now: number): Ou
   const { forgottenSessions, includeToolOutput: toolOutput } = context.config()
   const forgotten = JSON.stringify(forgottenSessions)
   const { holder, ...turn } = memory.get<{ holder: number | null; id: number; key: string; stepCount: number }>(
-    `SELECT (${HOLDER}) AS holder, id, key, json_array_length(steps) AS stepCount FROM turn WHERE id = :id`,
+    `SELECT (${HOLDER}) AS holder, id, key, step_count AS stepCount FROM turn WHERE id = :id`,
     { id: waiting.id, forgotten },
   )!
   if (!holder) {

@@ -72,6 +72,7 @@ CREATE TABLE turn (
   ended INTEGER NOT NULL,
   model TEXT NOT NULL,
   outcome TEXT NOT NULL,
+  step_count INTEGER NOT NULL, -- before the steps, so that asking for it does not load them
   steps TEXT NOT NULL, -- JSON, redacted
   UNIQUE (project_id, key)
 ) STRICT;
