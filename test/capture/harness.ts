@@ -11,6 +11,7 @@ import { locateProject, projectById } from '../../main/memory/projects.ts'
 import { sessionRow } from '../../main/memory/sessions.ts'
 import { turnsOfSession } from '../../main/memory/turns.ts'
 import { testHome } from '../support/home.ts'
+import { tick } from '../support/store.ts'
 
 /** One of our processes, with every project connected unless `all` is false. */
 export function openCapture(home, { all = true, ...variables } = {}) {
@@ -69,7 +70,7 @@ function setClock(time) {
   onTestFinished(() => void vi.useRealTimers())
 }
 
-export const passMinutes = (minutes) => setClock(Date.now() + minutes * 60_000)
+export const passMinutes = (minutes) => setClock(tick() + minutes * 60_000)
 
 export function git(directory, ...args) {
   const env = { PATH: process.env.PATH, HOME: directory, GIT_CONFIG_NOSYSTEM: '1' }
