@@ -4,7 +4,7 @@ import { queueHistory } from '../../main/graphiti/queue.ts'
 import { outstanding } from '../../main/graphiti/report.ts'
 import { retryParked } from '../../main/graphiti/take-back.ts'
 import { fakeGraphiti } from '../support/fake-graphiti.ts'
-import { DAY, HOUR, MINUTE, pass, Rig, testRig } from './rig.ts'
+import { DAY, HOUR, MINUTE, pass, prompts, Rig, testRig } from './rig.ts'
 
 const KINDS = ['rest', 'mcp', 'builtin']
 
@@ -79,6 +79,84 @@ test.each(KINDS)(
     expect([rig.counts(project).confirmed, rig.copies('Bad.'), rig.problems()]).toEqual([11, 1, []])
   },
 )
+
+test.each(['rest', 'mcp'])(
+  'on %s, an episode that a later one overtakes goes again without a long wait',
+  async (kind) => {
+    const { rig, fake, project, session } = testRig({ kind, confirmSeconds: 3600 })
+    rig.turn(session, 'Warm up.')
+    await rig.run()
+    fake.storesNothing = true
+    rig.turn(session, 'Dropped.')
+    await rig.run(100)
+    fake.storesNothing = false
+    rig.turn(rig.session(project, 'ses_two'), 'Overtaking.')
+    expect(await rig.run(MINUTE)).toBe(true)
+    expect(prompts(rig.stored())).toEqual(['Warm up.', 'Overtaking.', 'Dropped.'])
+  },
+)
+
+test.each([
+  [true, 1],
+  [false, 0],
+])('when a sync waits (%s), a server that is back is found within seconds', async (waiting, stored) => {
+  const { rig, session } = testRig()
+  rig.context.run.waiting = waiting
+  rig.down = true
+  rig.turn(session, 'Hello.')
+  await rig.run(70_000)
+  rig.down = false
+  await rig.run(5000)
+  expect(rig.stored()).toHaveLength(stored)
+})
+
+test('a silent server is a problem even when the cap allows no marker', async () => {
+  const { rig, fake, session } = testRig()
+  fake.storesNothing = true
+  rig.turn(session, 'Hello.')
+  await rig.run(1000)
+  rig.config.dailyTokens = rig.report.budget.used
+  await rig.run(10 * MINUTE)
+  expect([rig.markers(), rig.problems()]).toEqual([[], expect.arrayContaining(['graphiti.stalled'])])
+})
+
+describe.each(['is disconnected', 'is paused'])('on MCP, when a project %s', (change) => {
+  async function withEpisodeOnItsWay({ lost = false } = {}) {
+    const { rig, fake, project, session } = testRig({ kind: 'mcp' })
+    const blog = rig.session(rig.project('blog'), 'ses_blog')
+    const earlier = rig.turn(blog, 'Earlier.')
+    await rig.run()
+    rig.turn(session, 'Warm up.')
+    await rig.run()
+    rig.jobMs = 20_000
+    fake.storesNothing = lost
+    rig.turn(session, 'On its way.')
+    await rig.run(1000)
+    fake.storesNothing = false
+    if (change === 'is disconnected') project.choice.connectedAt = undefined
+    else project.choice.paused = true
+    rig.restart()
+    return { rig, blog, earlier }
+  }
+
+  test.each(['turn', 'correction'])("another group's %s waits for its running job", async (next) => {
+    const { rig, blog, earlier } = await withEpisodeOnItsWay()
+    if (next === 'turn') rig.turn(blog, 'Next.')
+    else rig.takeAway(blog, earlier)
+    expect(await rig.run()).toBe(true)
+    expect([prompts(rig.stored('shop_g')), rig.stored('blog_g').length]).toEqual([['Warm up.', 'On its way.'], 2])
+  })
+
+  test('its lost episode does not go again, and holds up no other project', async () => {
+    const { rig, blog } = await withEpisodeOnItsWay({ lost: true })
+    rig.turn(blog, 'Next.')
+    expect(await rig.run()).toBe(true)
+    expect([prompts(rig.stored('shop_g')), prompts(rig.stored('blog_g'))]).toEqual([
+      ['Warm up.'],
+      ['Earlier.', 'Next.'],
+    ])
+  })
+})
 
 test('an episode is confirmed soon after the clock was set back under it', async () => {
   const { rig, project, session } = testRig()

@@ -109,10 +109,11 @@ export class Courier {
       this.#followed.set(project.id, target.id)
     }
     const turn = memory.snapshot(() => nextTurn(context, sending, now(), this.#errands.preferred))
+    const correction = nextCorrection(memory, sending, now())
     const flight = episodesInFlight(memory)
     const marker = markerNote.read(memory)
     // The MCP server puts a job that is still running into the graph of whichever group is written to next.
-    if (turn && factsOf(memory, this.#server)?.kind === 'mcp') {
+    if ((turn || correction) && factsOf(memory, this.#server)?.kind === 'mcp') {
       const busy = [...flight, ...(marker ? [marker] : [])].map(({ destinationId }) => destinationId)
       const strays = busy.filter((id) => !routeTo(routes, id))
       routes.push(...lingeringRoutes(context, this.#server, strays))
@@ -123,7 +124,7 @@ export class Courier {
       unread: routes.find((route) => this.#server === 'builtin' && mayHoldForgotten(memory, route)),
       flight: flight.filter(({ destinationId }) => routeTo(routes, destinationId)),
       marker: markerNote.read(memory),
-      correction: nextCorrection(memory, sending, now()),
+      correction,
       turn,
     }
     return Object.values(work).flat().some(Boolean) ? work : null
