@@ -28,3 +28,7 @@ test('context counts on REST and on MCP 1.0.2, up to ten episodes', () => {
   }
   expect(total({ kind: 'mcp' }, body, 10)).toBe(total({ kind: 'mcp' }, body, 0))
 })
+
+test('plain prose is taken to have entities too', () => {
+  expect(total({ kind: 'mcp' }, bodyOf(6000, 0))).toBe(total({ kind: 'mcp' }, bodyOf(6000, 4)))
+})

@@ -1,4 +1,5 @@
-import { describe, expect, onTestFinished, test } from 'vitest'
+import { Socket } from 'node:net'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { builtinClient } from '../../main/graphiti/clients/builtin.ts'
 import { exchange } from '../../main/graphiti/clients/http.ts'
 import { serveGraphiti } from '../support/fake-graphiti.ts'
@@ -142,6 +143,19 @@ describe('the built-in server', () => {
       working: ['slow'],
     })
   })
+})
+
+test.each(['http', 'https'])('port 0 is refused without a connection, over %s', async (scheme) => {
+  const connecting = vi.spyOn(Socket.prototype, 'connect').mockImplementation(() => {
+    throw new Error('It tried to connect')
+  })
+  onTestFinished(() => connecting.mockRestore())
+  expect(await failureOf(exchange({ url: `${scheme}://127.0.0.1:0`, key: null }, '/'))).toMatchObject({
+    fault: 'unreachable',
+    mayHaveArrived: false,
+    message: expect.stringContaining('nothing can listen on port 0'),
+  })
+  expect(connecting).not.toHaveBeenCalled()
 })
 
 describe('a reply', () => {

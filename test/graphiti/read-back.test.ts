@@ -109,6 +109,19 @@ test.each(['rest', 'mcp'] as const)('%s does not call a listing complete that th
   expect(await client.list(GROUP)).toMatchObject({ stored: { length: 200 }, complete: false })
 })
 
+test.each([{ kind: 'rest' }, { kind: 'mcp' }, { kind: 'mcp', structured: false }] as const)(
+  'full episodes are listed by name and description: %o',
+  async (options) => {
+    const server = await serveGraphiti({ ...options, backend: 'neo4j' })
+    server.database.save(episode('long', { description: 'its keys', body: 'a "quoted" \\ line\n'.repeat(400) }))
+    const client = await connect(server.url)
+    expect(await client.list(GROUP)).toMatchObject({
+      stored: [{ name: 'long', description: 'its keys' }],
+      complete: true,
+    })
+  },
+)
+
 describe('MCP', () => {
   test('confirms a batch with one read', async () => {
     const server = await serveGraphiti({ kind: 'mcp', backend: 'neo4j' })

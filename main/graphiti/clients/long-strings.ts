@@ -1,5 +1,5 @@
-/** Twice the longest name or description that we write. */
-const LONGEST_KEPT_BYTES = 4096
+/** More than the longest name or description that we write. */
+export const LONGEST_KEPT_BYTES = 4096
 const [QUOTE, BACKSLASH] = Buffer.from('"\\')
 
 /**

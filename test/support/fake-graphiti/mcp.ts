@@ -33,9 +33,9 @@ function tools(fake: FakeGraphiti) {
   }
 }
 
-function toolResult(structuredContent) {
+function toolResult(structuredContent, structured = true) {
   const text = JSON.stringify(structuredContent.result ?? structuredContent, null, 2)
-  return { content: [{ type: 'text', text }], structuredContent, isError: false }
+  return { content: [{ type: 'text', text }], ...(structured && { structuredContent }), isError: false }
 }
 
 /** A reply to a JSON-RPC request, as the one event of a stream. */
@@ -66,12 +66,15 @@ export function answerMcp(fake: FakeGraphiti, { method: verb, path, headers, bod
   if (method === 'ping') return event(id, {})
   if (method === 'tools/list') {
     const schema = (takes) => ({ type: 'object', properties: Object.fromEntries(takes.map((name) => [name, {}])) })
-    return event(id, {
-      tools: Object.entries(tools(fake)).map(([name, { takes }]) => ({ name, inputSchema: schema(takes) })),
+    const describe = ([name, { takes }]) => ({
+      name,
+      inputSchema: schema(takes),
+      ...(fake.structured && { outputSchema: schema([]) }),
     })
+    return event(id, { tools: Object.entries(tools(fake)).map(describe) })
   }
   const tool = tools(fake)[params.name]
   if (!tool) return event(id, { content: [{ type: 'text', text: `Unknown tool: ${params.name}` }], isError: true })
   const result = tool.run(params.arguments)
-  return result && event(id, toolResult(result))
+  return result && event(id, toolResult(result, fake.structured))
 }

@@ -7,6 +7,8 @@ export interface FakeOptions {
   backend?: 'falkordb' | 'neo4j'
   /** Of the MCP server. `patched` no longer moves its FalkorDB driver, and so lists only the group `default_db`. */
   release?: 'current' | 'patched' | '1.0.2'
+  /** With `false`, the MCP server gives a tool's result only as text, as older SDKs do. */
+  structured?: boolean
   /** Another fake's, for two servers on one database. */
   database?: FakeDatabase
   /** How long a job takes. With `null`, a job ends only by `step()` or `drain()`. */
@@ -24,6 +26,7 @@ export class FakeGraphiti {
   kind: ServerKind = 'rest'
   backend: FakeOptions['backend'] = 'falkordb'
   release: FakeOptions['release'] = 'current'
+  structured = true
   database = new FakeDatabase()
   jobMs: FakeOptions['jobMs'] = 0
   storesNothing = false
