@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { cliJson, runCli, startCli } from '../support/cli.ts'
 import { makeProject, realOpenCode } from '../support/opencode.ts'
@@ -88,4 +89,54 @@ test('each turn is stored once through a failing LLM, a slow one, and kill -9 of
   const group = await groupOf(rig)
   expect(await group.holding()).toEqual(decisions)
   expect(await group.names()).toHaveLength(decisions.length)
+}, 240_000)
+
+test('undo, reingest and forget take effect in the graph, also when the memory file is lost before the delete', async () => {
+  const rig = await builtinHome()
+  const { home, model } = rig
+  const shop = makeProject(home, 'shop')
+  const store = testStore(home)
+  const facts = ['Kept', 'Undone', 'Forgotten', 'Unsettled'].map((word) => `OrderService calls Part${word}.`)
+  const [kept, undone, forgotten, unsettled] = facts
+  const [first, second, third] = [[kept, undone], [forgotten], [unsettled]].map((prompts) => {
+    const session = store.session({ directory: shop })
+    for (const prompt of prompts) session.turn(prompt)
+    return session
+  })
+  let watch = startCli(home, ['watch', shop])
+  await rig.running()
+  await expectSynced(rig, shop)
+  const group = await groupOf(rig)
+  async function expectHolding(...expected) {
+    await expectSynced(rig, shop)
+    expect(await group.holding()).toEqual(expected.sort((a, b) => a.localeCompare(b)))
+  }
+  await expectHolding(...facts)
+
+  first.undo()
+  await expectHolding(kept, forgotten, unsettled)
+
+  const [names, calls] = [await group.names(), model.calls.length]
+  await cliJson(home, ['reingest', first.id, '--yes'])
+  await expectHolding(kept, forgotten, unsettled)
+  expect(model.calls.length).toBeGreaterThan(calls)
+  expect((await group.names()).map((name) => names.includes(name)).sort((a, b) => a - b)).toEqual([false, true, true])
+
+  await cliJson(home, ['forget', second.id, '--yes'])
+  await expectHolding(kept, unsettled)
+
+  async function forgetAndLoseMemory(target) {
+    const { token } = rig.address()
+    await watch.stop()
+    await cliJson(home, ['forget', target, '--yes'])
+    for (const suffix of ['', '-wal', '-shm']) rmSync(home.memoryFile + suffix, { force: true })
+    watch = startCli(home, ['watch', shop])
+    await rig.running(token)
+  }
+  const spent = model.spent()
+  await forgetAndLoseMemory(third.id)
+  await expectHolding(kept)
+  await forgetAndLoseMemory(shop)
+  await expectHolding()
+  expect([await group.names(), model.spent()]).toEqual([[], spent])
 }, 240_000)

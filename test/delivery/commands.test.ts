@@ -120,6 +120,19 @@ test.each(['rest', 'mcp'])(
   },
 )
 
+test('a session that a sync sent can be reingested by the next, with no lasting connection', async () => {
+  const { store, prompts, run } = await setUp()
+  const session = store.session()
+  session.turn('Again.')
+  expect((await run('reingest', session.id, '--yes')).stderr).toContain('is not connected')
+  await run('sync', SHOP)
+  expect((await run('reingest', session.id, '--yes')).stdout).toContain('goes with the next `sync`')
+  await run('sync')
+  expect(prompts()).toEqual(['Again.'])
+  await run('sync', SHOP)
+  expect(prompts()).toEqual(['Again.', 'Again.'])
+})
+
 test('a server that is not Graphiti gets no text, and the right one then gets the queue', async () => {
   const { home, store, prompts, run } = await setUp()
   const stranger = await serveStranger()

@@ -79,6 +79,26 @@ describe('taking back from the built-in server', () => {
     expect(prompts(rig.stored())).toEqual(['New.'])
   })
 
+  test.each(['session', 'project'])(
+    "after a lost memory file, a forgotten %s is deleted with nothing to send, and a teammate's episodes stay",
+    async (forgotten) => {
+      const { rig, fake, project, session } = testRig({ kind: 'builtin' })
+      rig.turn(session, 'Forgotten.')
+      rig.turn(rig.session(project, 'ses_theirs'), 'Theirs.')
+      await rig.run()
+      const forgottenSessions = forgotten === 'session' ? ['ses_one'] : []
+      const rebuilt = new Rig({ fake, graphitiApi: 'builtin', forgottenSessions })
+      const shop = rebuilt.project('shop', {
+        connectedAt: 1,
+        ...(forgotten === 'project' && { forgottenAt: Date.now() }),
+      })
+      rebuilt.memory.run("INSERT INTO withheld VALUES ('ses_one', ?)", shop.id)
+      expect(outstanding(rebuilt.context, [shop]).waiting).toBe(1)
+      expect(await rebuilt.run()).toBe(true)
+      expect([prompts(rig.stored()), outstanding(rebuilt.context, [shop]).waiting]).toEqual([['Theirs.'], 0])
+    },
+  )
+
   test('a reingest replaces, and a forget deletes even when the project is paused and disconnected', async () => {
     const { rig, project, session } = testRig({ kind: 'builtin' })
     const turn = rig.turn(session, 'Once.')

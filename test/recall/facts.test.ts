@@ -58,6 +58,20 @@ describe.each(['rest', 'mcp'])("with upstream's %s server", (kind) => {
   })
 })
 
+test('after a lost memory file, a forgotten fact stays hidden before and after the group is read', async () => {
+  const { home, graphiti, sync, said } = await withGraphiti()
+  const forgotten = said(MONGO, Date.UTC(2026, 8, 2))
+  said('CartService calls OrderService.')
+  await sync(SHOP)
+  const rebuilt = recallHome({ GRAPHITI_API_URL: graphiti.url, OPENCODE_HOME: home.opencodeData })
+  await rebuilt.change({ forgottenSessions: [forgotten.id] })
+  await runCli(rebuilt.home, ['add', SHOP])
+  const facts = async () => (await rebuilt.call('facts', { directory: SHOP, query: 'OrderService' })).facts
+  expect(await facts()).toEqual([])
+  await runCli(rebuilt.home, ['sync', SHOP])
+  expect(await facts()).toMatchObject([{ text: 'CartService calls OrderService.' }])
+})
+
 test('a fact stays while another session supports it, or a fork holds its turn', async () => {
   const { agent, sync, said, change } = await withGraphiti()
   const [forgotten, other, forked] = [said(MONGO, 1e12), said(MONGO, 1.1e12), said('CartService calls OrderService.')]
