@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { Worker } from 'node:worker_threads'
 import { safeStorage } from 'electron'
+import type { Status } from '../../shared/api/overview.ts'
 import { messageOf, UserError } from '../../shared/errors.ts'
 import { blockedStatus } from '../../shared/status.ts'
 import { builtPath } from '../engine/built.ts'
@@ -53,16 +54,9 @@ export function startEngineThread(onChange: () => void) {
 
   return {
     async call(name: string, input: unknown): Promise<unknown> {
-      if (port) return port.call('call', name, input)
-      if (name !== 'status') throw new UserError(failure)
-      const remedy = 'The engine starts again by itself, and catches up.'
-      return blockedStatus({
-        code: 'engine.stopped',
-        severity: 'attention',
-        message: failure,
-        remedy,
-        since: Date.now(),
-      })
+      const answer = port ? port.call('call', name, input) : Promise.reject(new UserError(failure))
+      // Where there is no status to be had, the reason is the status.
+      return name === 'status' ? answer.catch(stoppedStatus) : answer
     },
     reconnect: () => void port?.call('reconnect').catch(() => {}),
     async stop(): Promise<void> {
@@ -71,6 +65,16 @@ export function startEngineThread(onChange: () => void) {
       await Promise.race([port?.call('stop').catch(() => {}), sleep(STOP_MS)])
     },
   }
+}
+
+function stoppedStatus(cause: unknown): Status {
+  return blockedStatus({
+    code: 'engine.stopped',
+    severity: 'attention',
+    message: messageOf(cause),
+    remedy: 'It is tried again by itself. Until then nothing is read or sent.',
+    since: Date.now(),
+  })
 }
 
 /** Without a Linux keyring, safeStorage would only disguise the key. Asking on macOS would prompt for the Keychain. */

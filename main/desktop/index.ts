@@ -1,8 +1,10 @@
 import { app, Menu, powerMonitor } from 'electron'
 import type { Call } from '../../shared/api/index.ts'
+import { appMenu } from './app-menu.ts'
 import { desktopApi } from './desktop-api.ts'
 import { startEngineThread } from './engine-thread.ts'
 import { asksToStayHidden, startedHidden, startsAtLogin } from './login-item.ts'
+import { quitAfter } from './quit.ts'
 import { confineWindows, registerWindowScheme } from './sandbox.ts'
 import { followStatus } from './status-follower.ts'
 import { createTray } from './tray.ts'
@@ -26,10 +28,7 @@ function run(): void {
   app.on('second-instance', (_, argv) => asksToStayHidden(argv) || windows.open())
   app.on('activate', () => windows.open())
   app.on('window-all-closed', () => {}) // Without a listener, Electron would quit.
-  app.once('will-quit', (event) => {
-    event.preventDefault()
-    void engine.stop().then(() => app.exit())
-  })
+  quitAfter(() => engine.stop())
 
   if (startedHidden()) app.dock?.hide()
   else windows.open()
@@ -37,9 +36,7 @@ function run(): void {
 
 if (app.requestSingleInstanceLock()) {
   if (process.platform === 'win32') app.setAppUserModelId('dev.opencode-memory.app')
-  // macOS needs its menus for copy and paste.
-  const menus = Menu.buildFromTemplate([{ role: 'appMenu' }, { role: 'editMenu' }, { role: 'windowMenu' }])
-  Menu.setApplicationMenu(process.platform === 'darwin' ? menus : null)
+  Menu.setApplicationMenu(appMenu())
   registerWindowScheme()
   void app.whenReady().then(run)
 } else app.quit()

@@ -22,10 +22,7 @@ export function followStatus(call: Call, show: (status: Status) => void): () => 
         busy = false
         if (stale) refresh()
       }, PACE_MS)
-    // It fails only when the engine has just died, and that is a change of its own.
-    void call('status', {})
-      .then(announce, () => {})
-      .finally(rest)
+    void call('status', {}).then(announce).finally(rest)
   }
 
   function announce(status: Status): void {

@@ -42,6 +42,7 @@ export function createWindows() {
         alwaysOnTop: true,
       })
       window.once('ready-to-show', () => window.show())
+      window.webContents.on('before-input-event', (_, { key }) => key === 'Escape' && window.close())
       window.on('blur', () => window.close())
       window.on('closed', () => {
         popover = null

@@ -4,7 +4,8 @@ import { PAUSES } from '../../shared/pauses.ts'
 import { call } from '../api/client.ts'
 import { Button } from '../components/Button.tsx'
 import { Menu } from '../components/Menu.tsx'
-import { useStatus } from './context.ts'
+import { isBlocked, useStatus } from './context.ts'
+import { Reading } from './Reading.tsx'
 
 export const STATES = {
   attention: { icon: TriangleAlert, tone: 'danger', label: 'Needs attention' },
@@ -16,7 +17,8 @@ export const STATES = {
 
 /** How things stand, in one sentence, and the way to pause. */
 export function Summary() {
-  const { state, sentence, totals, indexing, paused, problems } = useStatus()
+  const status = useStatus()
+  const { state, sentence, problems } = status
   const { icon: Icon, tone, label } = STATES[state]
   // A problem is spelled out just below, beside its remedy.
   const problem = problems.find(({ message }) => sentence.startsWith(message))
@@ -28,25 +30,24 @@ export function Summary() {
       </span>
       <div className="grow">
         <output>{headline}</output>
-        {indexing ? (
-          <progress aria-label="Reading history" value={indexing.done} max={indexing.total} />
-        ) : (
-          <small>
-            {totals.sessions
-              ? `${count(totals.turns, 'turn')} from ${count(totals.sessions, 'session')}`
-              : 'No OpenCode session yet'}
-          </small>
-        )}
+        {!isBlocked(status) && <Extent />}
       </div>
-      {paused ? (
-        <Button label="Resume" icon={Play} look="primary" onPress={() => call('resume', {})} />
-      ) : (
-        <Menu
-          label="Pause"
-          icon={Pause}
-          items={PAUSES.map(({ label, until }) => ({ label, run: () => call('pause', { until: until() }) }))}
-        />
-      )}
+      {!isBlocked(status) && <PauseButton />}
     </div>
   )
+}
+
+function Extent() {
+  const { indexing, totals } = useStatus()
+  if (indexing) return <Reading />
+  const { turns, sessions } = totals
+  return (
+    <small>{sessions ? `${count(turns, 'turn')} from ${count(sessions, 'session')}` : 'No OpenCode session yet'}</small>
+  )
+}
+
+function PauseButton() {
+  if (useStatus().paused) return <Button label="Resume" icon={Play} look="primary" onPress={() => call('resume', {})} />
+  const items = PAUSES.map(({ label, until }) => ({ label, run: () => call('pause', { until: until() }) }))
+  return <Menu label="Pause" icon={Pause} items={items} />
 }

@@ -80,6 +80,20 @@ test('a crashed engine is started again, and nothing is lost or sent twice', asy
   expect(timesSent('Which currency?')).toBe(1)
 })
 
+test('many new sessions are read by a thread of the engine’s own', async () => {
+  const { home, store, status } = await testWorld()
+  const { app } = await launchApp(home, { args: ['--hidden'], env: { NODE_DEBUG: 'worker' } })
+  let stderr = ''
+  app.process().stderr.on('data', (text) => (stderr += text))
+  await expect.poll(status).toMatchObject({ running: true, totals: { turns: 2 } })
+  store.db.transaction(() => {
+    for (let number = 0; number < 300; number++) store.session({ directory: SHOP }).turn(`Question ${number}`)
+  })
+  await expect.poll(status).toMatchObject({ totals: { turns: 302 } })
+  await expect.poll(() => stderr).toMatch(/starts worker script .*read-thread\.js[^]*hears end event for Worker/)
+  expect(stderr).not.toContain('The reading thread failed')
+})
+
 test('beside a running watch the app stands by, and takes over when that ends', async () => {
   const { home, shop, timesSent, watch } = await testWorld()
   await runCli(home, ['add', SHOP])

@@ -5,9 +5,11 @@ import { Loaded, Notice } from '../../components/feedback.tsx'
 import { Figures, Path } from '../../components/layout.tsx'
 import { whole } from '../../lib/format.ts'
 import { useStatus } from '../../status/context.ts'
+import { Reading } from '../../status/Reading.tsx'
 
 export function Welcome() {
-  const { totals, projects, indexing } = useStatus()
+  const { totals, projects, problems } = useStatus()
+  const unreadable = problems.filter(({ code }) => /^(store|engine)\./.test(code))
   const stores = useQuery('dbs', {})
   return (
     <>
@@ -15,6 +17,12 @@ export function Welcome() {
         It remembers every OpenCode session, so that your agent can recall what was decided and why. It reads OpenCode’s
         history and masks secrets. Nothing leaves this computer until you connect a project.
       </p>
+      {unreadable.map(({ code, message, remedy }) => (
+        <Notice key={code} tone="warning">
+          <strong>{message}</strong>
+          <p>{remedy}</p>
+        </Notice>
+      ))}
       <Loaded query={stores}>
         {(found) =>
           found.length || totals.sessions ? (
@@ -45,12 +53,7 @@ export function Welcome() {
           )
         }
       </Loaded>
-      {indexing && (
-        <>
-          <progress aria-label="Reading history" value={indexing.done} max={indexing.total} />
-          <small>Still reading. You need not wait.</small>
-        </>
-      )}
+      <Reading>Still reading. You need not wait.</Reading>
     </>
   )
 }

@@ -33,7 +33,7 @@ export function BackfillProgress() {
       <progress aria-label="Backfill" value={done} max={total} />
       <small>
         {whole(done)} of {count(total, 'turn')}
-        {!paused && secondsLeft !== null && ` · about ${duration(secondsLeft * 1000)} left`}
+        {!paused && secondsLeft !== null && ` · about ${duration(secondsLeft * 1000)} of work left`}
       </small>
     </Card>
   )

@@ -4,7 +4,7 @@ import { Backfill } from '../../dialogs/Backfill.tsx'
 import { Repair } from '../../dialogs/Repair.tsx'
 import { Reingest } from '../../dialogs/TakeBack.tsx'
 import { navigate, replaceRoute, useParams } from '../../lib/route.ts'
-import { useStatus } from '../../status/context.ts'
+import { isBlocked, useStatus } from '../../status/context.ts'
 import { Problems } from '../../status/Problems.tsx'
 import { Recent } from '../../status/Recent.tsx'
 import { Summary } from '../../status/Summary.tsx'
@@ -26,6 +26,7 @@ function useRequestedDialog() {
 
 export function Overview() {
   useRequestedDialog()
+  const blocked = isBlocked(useStatus())
   return (
     <div className="page-body">
       <div className="page-column">
@@ -33,7 +34,7 @@ export function Overview() {
         <Summary />
         <Problems open={navigate} />
         <BackfillProgress />
-        <div className="columns">
+        <div className="columns" hidden={blocked}>
           <div className="stack loose">
             <Directories />
             <Today />
