@@ -3,11 +3,15 @@ import { Dialog as AriaDialog, Heading, Modal, ModalOverlay } from 'react-aria-c
 import { createStore, useStore } from '../lib/store.ts'
 import { Button } from './Button.tsx'
 import { Form, type FrameProps } from './Form.tsx'
+import { clearToast } from './Toast.tsx'
 
 const shown = createStore<{ dialog: ReactNode; id: number }>({ dialog: null, id: 0 })
 
 /** Shows a dialog, in place of the one that is open. */
-export const openDialog = (dialog: ReactNode) => shown.set({ dialog, id: shown.get().id + 1 })
+export function openDialog(dialog: ReactNode): void {
+  if (dialog) clearToast()
+  shown.set({ dialog, id: shown.get().id + 1 })
+}
 export const closeDialog = () => openDialog(null)
 
 export function OpenDialog() {

@@ -8,6 +8,9 @@ export const toast = (text: string) => current.set({ text })
 /** A failure stays until it is dismissed or replaced. */
 export const toastFailure = (text: string) => current.set({ text, failed: true })
 
+/** Takes away news that is over, such as before a dialog that it would cover. */
+export const clearToast = () => current.get()?.failed || current.set(null)
+
 export function Toast() {
   const message = useStore(current)
   useEffect(() => {

@@ -13,6 +13,7 @@ import { toast } from '../components/Toast.tsx'
 import { compact, dollars, duration, whole } from '../lib/format.ts'
 import { isConnected, useStatus } from '../status/context.ts'
 import { ProjectSelect } from '../status/pickers.tsx'
+import { Reading } from '../status/Reading.tsx'
 
 interface BackfillProps {
   directory?: string
@@ -63,7 +64,7 @@ export function Backfill({ reason, frame: Frame = OfferDialog, onStarted = close
       </div>
       <div className="stack estimate" aria-live="polite" aria-busy={estimate.loading}>
         {indexing ? (
-          <Notice>The estimate follows as soon as your history has been read.</Notice>
+          <Reading>The estimate follows as soon as your history has been read.</Reading>
         ) : (
           <Loaded query={estimate}>{(data) => <Cost estimate={data} />}</Loaded>
         )}

@@ -58,7 +58,7 @@ export function Repair({ typed = { old: '', new: '', count: '' } }) {
 }
 
 function Missing({ folders, onChoose }: { folders: MissingFolder[]; onChoose: (old: string, place: string) => void }) {
-  if (!folders.length) return <Notice tone="good">Every session’s folder is where OpenCode expects it.</Notice>
+  if (!folders.length) return <Notice tone="good">No moved folder was found.</Notice>
   const found = folders.filter(({ movedTo }) => movedTo).length
   return (
     <>

@@ -2,7 +2,7 @@ import { ChartColumn, Gauge, type LucideIcon, MessagesSquare, ScrollText, Settin
 import { Activity, type ComponentType, useEffect } from 'react'
 import type { SCREENS } from '../../shared/api/desktop.ts'
 import { lazily } from '../components/lazily.tsx'
-import { navigate, route } from '../lib/route.ts'
+import { route } from '../lib/route.ts'
 import { useStore } from '../lib/store.ts'
 import { Overview } from '../screens/overview/Overview.tsx'
 import { useStatus } from '../status/context.ts'
@@ -23,13 +23,15 @@ function linkTo(name: string): string {
   return query ? `#${name}?${query}` : `#${name}`
 }
 
-/** Ctrl or Cmd with 1 to 6 goes to a screen, and with F to its search field. */
+/** Ctrl or Cmd with 1 to 6 goes to a screen, and with F to its search field. The focus tells a screen reader where. */
 function onShortcut(event: KeyboardEvent) {
   if (!(event.ctrlKey || event.metaKey) || event.altKey || document.querySelector('[role=dialog]')) return
-  const name = screens[Number(event.key) - 1]?.[0]
+  const link = document.querySelectorAll<HTMLElement>('nav a:not(.nav-state)')[Number(event.key) - 1]
   const search = [...document.querySelectorAll<HTMLInputElement>('[type=search]')].find((input) => input.offsetParent)
-  if (name) navigate(linkTo(name))
-  else if (event.key === 'f' && search) search.select()
+  if (link) {
+    link.focus()
+    link.click()
+  } else if (event.key === 'f' && search) search.select()
   else return
   event.preventDefault()
 }

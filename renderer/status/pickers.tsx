@@ -5,6 +5,7 @@ import { Button } from '../components/Button.tsx'
 import { SearchInput, Select } from '../components/inputs.tsx'
 import { Ago, Path } from '../components/layout.tsx'
 import { useStatus } from './context.ts'
+import { Reading } from './Reading.tsx'
 
 interface SelectProps {
   /** A project's directory, or empty for all. */
@@ -32,11 +33,25 @@ interface ChecklistProps {
   onChange: (chosen: string[]) => void
 }
 
+/**
+ * Rows keep their order, or one could move under the pointer and the wrong project be ticked. An order taken while
+ * history was being read is wrong, so that one is replaced afterwards, when the pointer is elsewhere.
+ */
+function useSteadyOrder(projects: ProjectStatus[], pointing: boolean): ProjectStatus[] {
+  const complete = !useStatus().indexing
+  const present = {
+    complete,
+    order: projects.flatMap(({ directory, sessions }) => (sessions ? directory : [])).reverse(),
+  }
+  const [kept, keep] = useState(present)
+  if (complete && !kept.complete && !pointing) keep(present)
+  return projects.toSorted((a, b) => kept.order.indexOf(b.directory) - kept.order.indexOf(a.directory))
+}
+
 export function ProjectChecklist({ projects, chosen, onChange }: ChecklistProps) {
   const [filter, setFilter] = useState('')
-  // Rows keep their first order, or one could move under the pointer and the wrong project be ticked.
-  const [order] = useState(() => projects.flatMap(({ directory, sessions }) => (sessions ? directory : [])).reverse())
-  const steady = projects.toSorted((a, b) => order.indexOf(b.directory) - order.indexOf(a.directory))
+  const [pointing, setPointing] = useState(false)
+  const steady = useSteadyOrder(projects, pointing)
   const shown = steady.filter(({ name, directory }) =>
     `${name} ${directory}`.toLowerCase().includes(filter.trim().toLowerCase()),
   )
@@ -53,7 +68,8 @@ export function ProjectChecklist({ projects, chosen, onChange }: ChecklistProps)
           />
         </div>
       )}
-      <ul className="rows">
+      <Reading>History is still being read, so this list and its order are not final.</Reading>
+      <ul className="rows" onPointerEnter={() => setPointing(true)} onPointerLeave={() => setPointing(false)}>
         {shown.map(({ name, directory, sessions, lastActive }) => (
           <li key={directory}>
             <label className="row grow row-button">

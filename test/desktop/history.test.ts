@@ -65,6 +65,12 @@ test('a long history is drawn a screenful at a time; a hit opens its turn, to be
   await expectText(transcript.getByRole('heading'), /^Session 2$/)
 
   await page.keyboard.press('Control+f')
+  await page.keyboard.type('question')
+  const hits = named('listbox', 'Search results')
+  await expect.poll(() => hits.getByRole('option').first().getAttribute('aria-setsize')).toBe('24')
+  await hits.evaluate((list) => list.scrollBy(0, 500))
+  await expect.poll(() => hits.getByRole('option').first().getAttribute('aria-setsize')).toBe('60')
+  await page.keyboard.press('Control+f')
   await page.keyboard.type('zeppel')
   await expectText(page.locator('mark'), 'zeppel')
   await page.keyboard.press('ArrowDown')

@@ -1,18 +1,18 @@
 import './history.css'
 import { MessagesSquare } from 'lucide-react'
-import { useRef, useState } from 'react'
+import { useRef } from 'react'
 import { Empty } from '../../components/feedback.tsx'
 import { SearchInput } from '../../components/inputs.tsx'
 import { Page } from '../../components/layout.tsx'
 import { replaceRoute, useParams } from '../../lib/route.ts'
+import { useStore } from '../../lib/store.ts'
 import { ProjectSelect } from '../../status/pickers.tsx'
-import { SessionList } from './SessionList.tsx'
+import { SessionList, typedQuery } from './SessionList.tsx'
 import { Transcript } from './Transcript.tsx'
 
 export function History() {
   const params = useParams('history')
   const { project, session, turn } = params
-  const [query, setQuery] = useState('')
   const list = useRef<HTMLDivElement>(null)
   return (
     <Page
@@ -20,15 +20,7 @@ export function History() {
       fill
       tools={
         <>
-          <SearchInput
-            label="Search all sessions"
-            value={query}
-            onChange={setQuery}
-            onKeyDown={({ key }) => {
-              if (key === 'ArrowDown' || key === 'Enter')
-                list.current?.querySelector<HTMLElement>('[role=listbox]')?.focus()
-            }}
-          />
+          <SearchField onDone={() => list.current?.querySelector<HTMLElement>('[role=listbox]')?.focus()} />
           <ProjectSelect
             value={project ?? ''}
             onChange={(chosen) => replaceRoute('history', { ...params, project: chosen })}
@@ -37,7 +29,7 @@ export function History() {
       }
     >
       <div className="history-list" ref={list}>
-        <SessionList key={project} query={query} project={project} session={session} turn={turn} />
+        <SessionList key={project} project={project} session={session} turn={turn} />
       </div>
       <Transcript session={session} turn={turn}>
         <Empty icon={MessagesSquare} title="Choose a session to read it">
@@ -45,5 +37,16 @@ export function History() {
         </Empty>
       </Transcript>
     </Page>
+  )
+}
+
+function SearchField({ onDone }: { onDone: () => void }) {
+  return (
+    <SearchInput
+      label="Search all sessions"
+      value={useStore(typedQuery)}
+      onChange={typedQuery.set}
+      onKeyDown={({ key }) => (key === 'ArrowDown' || key === 'Enter') && onDone()}
+    />
   )
 }

@@ -1,5 +1,5 @@
 import { Inbox, SearchX } from 'lucide-react'
-import { type ReactNode, useState } from 'react'
+import { memo, type ReactNode, useState } from 'react'
 import type { Hit, SessionSummary } from '../../../shared/api/history.ts'
 import { count } from '../../../shared/format.ts'
 import { useQuery } from '../../api/use-query.ts'
@@ -8,6 +8,7 @@ import { Ago } from '../../components/layout.tsx'
 import { type Row, VirtualList } from '../../components/VirtualList.tsx'
 import { folderName, titleOf } from '../../lib/format.ts'
 import { replaceRoute } from '../../lib/route.ts'
+import { createStore, useStore } from '../../lib/store.ts'
 
 interface Place {
   project?: string
@@ -18,36 +19,49 @@ interface Place {
 const PAGE = 100
 const HITS_PAGE = 24
 
+/** Outside React, so that a keystroke draws the search field and not the whole screen before its search begins. */
+export const typedQuery = createStore('')
+
 /** Every session, or the hits of a search. The sessions stay until the first hits have come. */
-export function SessionList({ query, ...place }: Place & { query: string }) {
+export function SessionList(place: Place) {
+  const query = useStore(typedQuery)
   const [more, setMore] = useState({ query, limit: HITS_PAGE })
   const limit = more.query === query ? more.limit : HITS_PAGE
   const search = useQuery('search', query.trim() ? { query, project: place.project, limit } : null)
-  if (!search.answered) return <Sessions {...place} />
+  const { answered } = search
+  if (!answered) return <Sessions {...place} />
   return (
-    <Loaded query={search}>
-      {(hits) => (
-        <>
-          <output className="unseen">{count(hits.length, 'result')}</output>
-          {hits.length ? (
-            <VirtualList
-              key={search.answered?.query}
-              label="Search results"
-              count={hits.length}
-              rowHeight={88}
-              rowAt={(index) => hits[index] && hitRow(hits[index], place)}
-              onScroll={(first) => first > limit - HITS_PAGE && setMore({ query, limit: limit * 2 })}
-            />
-          ) : (
-            <Empty icon={SearchX} title="Nothing found">
-              Try fewer words{place.project && ', or all projects'}.
-            </Empty>
-          )}
-        </>
-      )}
-    </Loaded>
+    <Loaded query={search}>{(hits) => <Hits {...place} hits={hits} query={answered.query} onMore={setMore} />}</Loaded>
   )
 }
+
+interface HitsProps extends Place {
+  hits: Hit[]
+  query: string
+  onMore: (more: { query: string; limit: number }) => void
+}
+
+const Hits = memo(function Hits({ hits, query, onMore, ...place }: HitsProps) {
+  return (
+    <>
+      <output className="unseen">{count(hits.length, 'result')}</output>
+      {hits.length ? (
+        <VirtualList
+          key={query}
+          label="Search results"
+          count={hits.length}
+          rowHeight={88}
+          rowAt={(index) => hits[index] && hitRow(hits[index], place)}
+          onScroll={(first) => first > hits.length - HITS_PAGE && onMore({ query, limit: hits.length + 2 * HITS_PAGE })}
+        />
+      ) : (
+        <Empty icon={SearchX} title="Nothing found">
+          Try fewer words{place.project && ', or all projects'}.
+        </Empty>
+      )}
+    </>
+  )
+})
 
 function Sessions(place: Place) {
   const { project } = place

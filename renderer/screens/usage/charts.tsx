@@ -11,12 +11,13 @@ const HOUR_NAMES = HOURS.map((hour) => new Date(2000, 0, 1, hour)).map(dates({ h
 const WEEKDAYS = ['Sun', 'Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat']
 
 interface Bar {
+  start: string
   label: string
   amount: number
 }
 
 function hourBars(rows: UsageRow[], measure: Measure): Bar[] {
-  const bars = HOUR_NAMES.map((label) => ({ label, amount: 0 }))
+  const bars = HOUR_NAMES.map((label) => ({ start: label, label, amount: 0 }))
   for (const row of rows) bars[Number(row.key.slice(-2))]!.amount += measure.of(row) ?? 0
   return bars
 }
@@ -31,7 +32,7 @@ function dayBars(rows: UsageRow[], measure: Measure, period: { since?: number; b
   const width = Math.ceil((dayOf(last) + 1) / MOST_BARS)
   const bars = Array.from({ length: Math.floor(dayOf(last) / width) + 1 }, (_, index) => {
     const start = date(startOfDay(index * width, new Date(first)))
-    return { label: width > 1 ? `${width} days from ${start}` : start, amount: 0 }
+    return { start, label: width > 1 ? `${width} days from ${start}` : start, amount: 0 }
   })
   for (const { time, amount } of days) bars[Math.floor(dayOf(time) / width)]!.amount += amount
   return bars
@@ -58,8 +59,8 @@ export function Timeline({ rows, measure, asked }: TimelineProps) {
         ))}
       </ol>
       <small className="row" aria-hidden>
-        <span className="grow">{bars[0]?.label}</span>
-        {bars.length > 1 && bars.at(-1)?.label}
+        <span className="grow">{bars[0]?.start}</span>
+        {bars.length > 1 && bars.at(-1)?.start}
       </small>
     </div>
   )
