@@ -7,6 +7,9 @@ export interface Rule {
   find(text: string): Span[]
 }
 
+/** What was taken for a value may end in the name of the next secret, so this much of it is looked at again. */
+const OVERLAP = 40
+
 type Reader = (text: string, cueStart: number, cueEnd: number) => Span | undefined
 
 /**
@@ -24,7 +27,7 @@ export function atCue(literals: string, read: Reader, { anyCase = false } = {}):
         const span = read(text, match.index, cues.lastIndex)
         if (!span) continue
         spans.push(span)
-        cues.lastIndex = Math.max(cues.lastIndex, span[1])
+        cues.lastIndex = Math.max(cues.lastIndex, span[1] - OVERLAP)
       }
       return spans
     },

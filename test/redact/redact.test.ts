@@ -159,6 +159,11 @@ test('masking twice changes nothing more', () => {
   expect(once.map(redact)).toEqual(once)
 })
 
+test('a secret is masked although its name was taken for the value of the line before', () => {
+  const secret = noise(32, 0, HEX)
+  expect(redact(`Bearer <token>\n<key>Password</key><string>${secret}</string>`)).not.toContain(secret)
+})
+
 test('a secret stays masked among any other lines', async () => {
   const around = fc.array(fc.constantFrom(...HARMLESS), { maxLength: 3 })
   const place = fc.constantFrom(...SURE_PLACES, ...LIKELY_PLACES)
