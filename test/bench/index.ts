@@ -5,7 +5,7 @@ import { Command, Option } from 'commander'
 import { parseCount } from '../../main/cli/arguments.ts'
 import { table } from '../../main/cli/table.ts'
 import { fileSize, firstSync, peakMemory, search, status, usage } from './commands.ts'
-import { idle, keystroke, latency, streaming } from './live.ts'
+import { idle, keystroke, latency, streaming, writer } from './live.ts'
 import { recall } from './recall.ts'
 import { makeRig } from './rig.ts'
 
@@ -22,6 +22,7 @@ const ROWS = {
   // These add turns to the working copy, so they come last.
   streaming,
   latency,
+  writer,
 }
 
 const options = new Command('npm run bench --')

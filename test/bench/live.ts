@@ -60,6 +60,33 @@ export function streaming(rig) {
   })
 }
 
+/** The times of a writer's commits, 200 a second for some seconds. */
+async function timeCommits(rig) {
+  const session = newSession(rig.store)
+  const times = []
+  while (times.length < 600) {
+    const started = performance.now()
+    session.addTurn('An answer. '.repeat(100))
+    times.push(performance.now() - started)
+    await sleep(5)
+  }
+  session.close()
+  return times
+}
+
+/** Whether our reading slows OpenCode's writing. A first sync is the most that we ever read. */
+export async function writer(rig) {
+  const alone = await timeCommits(rig)
+  rig.emptyMemory()
+  const beside = await withEngine(rig, {}, () => timeCommits(rig))
+  rig.emptyMemory()
+  return [0.5, 0.99].map((share) => ({
+    what: `A commit to the store during a first sync, p${share * 100}`,
+    ours: duration(percentile(beside, share)),
+    against: `without us ${duration(percentile(alone, share))}`,
+  }))
+}
+
 let needles = 0
 
 /** Milliseconds from the commit of a turn until the index has it. */
