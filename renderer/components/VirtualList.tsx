@@ -39,7 +39,9 @@ export function VirtualList({ label, count, rowHeight, rowAt, onScroll }: Virtua
     const step = (steps as Partial<Record<string, number>>)[event.key]
     if (step === undefined && event.key !== 'Enter' && event.key !== ' ') return
     event.preventDefault()
-    const index = Math.max(0, Math.min(count - 1, active + (step ?? 0)))
+    // The first step down in a fresh list takes its first row, and does not pass it over.
+    const from = event.key === 'ArrowDown' && !active && !rowAt(0)?.selected ? -1 : active
+    const index = Math.max(0, Math.min(count - 1, from + (step ?? 0)))
     const { scrollTop, clientHeight } = box.current!
     box.current!.scrollTop = Math.min(index * rowHeight, Math.max(scrollTop, (index + 1) * rowHeight - clientHeight))
     choose(index)

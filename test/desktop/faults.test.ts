@@ -69,6 +69,7 @@ test('first run names a store that cannot be read, and counts the others', async
   await expectText(page.locator('.notice'), 'opencode-dev.db')
   await expectText(page.getByRole('main'), /Sessions\s+2/)
   await expectAccessible('first-run-unreadable')
+  expect(await page.getByRole('main').innerText()).not.toContain('0 sessions')
 })
 
 test('broken settings are one problem, which goes when the file is put right', async () => {

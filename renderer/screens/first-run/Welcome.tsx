@@ -35,14 +35,16 @@ export function Welcome() {
                 ]}
               />
               <ul className="rows">
-                {found.map(({ path, bytes, sessions }) => (
-                  <li key={path} className="row">
-                    <Path>{path}</Path>
-                    <small className="grow end">
-                      {count(sessions, 'session')}, {prettyBytes(bytes)}
-                    </small>
-                  </li>
-                ))}
+                {found
+                  .filter(({ path, sessions }) => sessions || !unreadable.some(({ code }) => code.endsWith(path)))
+                  .map(({ path, bytes, sessions }) => (
+                    <li key={path} className="row">
+                      <Path>{path}</Path>
+                      <small className="grow end">
+                        {count(sessions, 'session')}, {prettyBytes(bytes)}
+                      </small>
+                    </li>
+                  ))}
               </ul>
             </>
           ) : (

@@ -46,7 +46,11 @@ function SearchField({ onDone }: { onDone: () => void }) {
       label="Search all sessions"
       value={useStore(typedQuery)}
       onChange={typedQuery.set}
-      onKeyDown={({ key }) => (key === 'ArrowDown' || key === 'Enter') && onDone()}
+      onKeyDown={(event) => {
+        if (event.nativeEvent.isComposing || (event.key !== 'ArrowDown' && event.key !== 'Enter')) return
+        event.preventDefault()
+        onDone()
+      }}
     />
   )
 }
