@@ -11,7 +11,7 @@ const BYTES_PER_TOKEN = 3.4
 /** Stands for what a model would extract as entities: identifiers of several capitalised words. */
 const NAME = /\b(?:[A-Z][a-z]+){2,}\d*\b/g
 /** A real model also finds entities in plain prose, so a text is taken to have at least one in this many bytes. */
-const BYTES_PER_NAME = 1500
+const BYTES_PER_NAME = 3000
 
 /** The fixed part of each prompt, in tokens. */
 const UPSTREAM = { entities: 1900, entityTypes: 1800, facts: 1300, matching: 900, attributes: 700 }

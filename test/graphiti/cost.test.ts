@@ -30,5 +30,5 @@ test('context counts on REST and on MCP 1.0.2, up to ten episodes', () => {
 })
 
 test('plain prose is taken to have entities too', () => {
-  expect(total({ kind: 'mcp' }, bodyOf(6000, 0))).toBe(total({ kind: 'mcp' }, bodyOf(6000, 4)))
+  expect(total({ kind: 'mcp' }, bodyOf(6000, 0))).toBe(total({ kind: 'mcp' }, bodyOf(6000, 2)))
 })
