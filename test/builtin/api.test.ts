@@ -78,7 +78,7 @@ describe('storing', () => {
 
   test('any text stays text, as a name, a fact or a query', async () => {
     const group = newGroup()
-    const odd = String.raw`"quoted" 'single' \ \" {a} $group @x:(y|z) -- 项目 😀`
+    const odd = String.raw`"quoted" 'single' \ \" {a} $group @x:(y|z) -- _ 项目 😀`
     expect(await group.add(odd, `OddOne ${odd.replace(':', '')} OddTwo \ud83d\0`)).toMatchObject({ state: 'stored' })
     expect(await group.names()).toEqual([odd])
     expect((await group.search('OddOne'))[0].fact).toContain(odd.replace(':', ''))
