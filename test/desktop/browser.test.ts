@@ -31,4 +31,6 @@ test('in a browser the window updates live, offers nothing of the desktop, and s
 
   await watch.stop()
   await expectText(page.getByRole('alert'), 'does not answer')
+  await page.getByRole('link', { name: 'Usage' }).click()
+  await expectText(main, 'This screen could not be loaded')
 })
