@@ -10,6 +10,7 @@ import { choiceFor, connects } from './connections.ts'
 import type { Context } from './context.ts'
 import type { Engine } from './engine.ts'
 import { liveRequests, REQUEST_LIFETIME, requestsNote, runningEngine, serverOf } from './runs.ts'
+import { checkUsable } from './usable.ts'
 
 export interface SyncWait {
   /** Without one, the wait ends soon after delivery meets a problem. */
@@ -62,6 +63,7 @@ export async function deliverAll(context: Context, wait: SyncWait): Promise<stri
   try {
     // Counting a long queue costs more, and its end is further off.
     for (; !wait.signal.aborted; await sleep(Math.min(POLL_MS + progress.waiting, 1000))) {
+      checkUsable(context.memory)
       const { waiting, blocked } = context.memory.snapshot(() => outstanding(context, projects))
       if (!waiting) return null
       if (waiting !== progress.waiting) {
