@@ -5,7 +5,6 @@ import { Button } from '../components/Button.tsx'
 import { SearchInput, Select } from '../components/inputs.tsx'
 import { Ago, Path } from '../components/layout.tsx'
 import { useStatus } from './context.ts'
-import { Reading } from './Reading.tsx'
 
 interface SelectProps {
   /** A project's directory, or empty for all. */
@@ -37,7 +36,7 @@ interface ChecklistProps {
  * Rows keep their order, or one could move under the pointer and the wrong project be ticked. An order taken while
  * history was being read is wrong, so that one is replaced afterwards, when the pointer is elsewhere.
  */
-function useSteadyOrder(projects: ProjectStatus[], pointing: boolean): ProjectStatus[] {
+function useSteadyOrder(projects: ProjectStatus[], pointing: boolean) {
   const complete = !useStatus().indexing
   const present = {
     complete,
@@ -45,13 +44,14 @@ function useSteadyOrder(projects: ProjectStatus[], pointing: boolean): ProjectSt
   }
   const [kept, keep] = useState(present)
   if (complete && !kept.complete && !pointing) keep(present)
-  return projects.toSorted((a, b) => kept.order.indexOf(b.directory) - kept.order.indexOf(a.directory))
+  const steady = projects.toSorted((a, b) => kept.order.indexOf(b.directory) - kept.order.indexOf(a.directory))
+  return { steady, final: kept.complete }
 }
 
 export function ProjectChecklist({ projects, chosen, onChange }: ChecklistProps) {
   const [filter, setFilter] = useState('')
   const [pointing, setPointing] = useState(false)
-  const steady = useSteadyOrder(projects, pointing)
+  const { steady, final } = useSteadyOrder(projects, pointing)
   const shown = steady.filter(({ name, directory }) =>
     `${name} ${directory}`.toLowerCase().includes(filter.trim().toLowerCase()),
   )
@@ -68,7 +68,7 @@ export function ProjectChecklist({ projects, chosen, onChange }: ChecklistProps)
           />
         </div>
       )}
-      <Reading>History is still being read, so this list and its order are not final.</Reading>
+      {!final && <small>This list is completed and sorted again once your history has been read.</small>}
       <ul className="rows" onPointerEnter={() => setPointing(true)} onPointerLeave={() => setPointing(false)}>
         {shown.map(({ name, directory, sessions, lastActive }) => (
           <li key={directory}>
