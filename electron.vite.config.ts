@@ -29,9 +29,20 @@ const lazyBuiltins: Plugin = {
     code.replace(/require\("node:(crypto|child_process)"\)/g, 'new Proxy({}, { get: (_, name) => $&[name] })'),
 }
 
+/** The MCP libraries use all of zod. With a copy of its own, our code starts with only the few parts that it uses. */
+const ownZod: Plugin = {
+  name: 'own-zod',
+  enforce: 'pre',
+  async resolveId(source, importer = '', options) {
+    const isOurs = importer.endsWith('?own') || (source.startsWith('zod/') && !importer.includes('node_modules'))
+    const found = isOurs && (await this.resolve(source, importer.replace('?own', ''), options))
+    return found ? { ...found, id: `${found.id}?own` } : null
+  },
+}
+
 export default defineConfig({
   main: {
-    plugins: [graphitiAdapter, commonJs, lazyBuiltins],
+    plugins: [graphitiAdapter, commonJs, lazyBuiltins, ownZod],
     build: {
       target: 'node20',
       externalizeDeps: false,
@@ -44,7 +55,12 @@ export default defineConfig({
         },
         external: ['electron', '@photostructure/sqlite'],
         // One flat folder, so that every chunk finds its neighbours by the same relative path.
-        output: { format: 'cjs', entryFileNames: '[name].js', chunkFileNames: '[name]-[hash].js' },
+        output: {
+          comments: { legal: true, annotation: false, jsdoc: false },
+          format: 'cjs',
+          entryFileNames: '[name].js',
+          chunkFileNames: '[name]-[hash].js',
+        },
       },
     },
   },

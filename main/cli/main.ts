@@ -8,11 +8,25 @@ import { type Cli, createCli } from './cli.ts'
 import * as delivery from './commands/delivery.ts'
 import * as engine from './commands/engine.ts'
 import * as history from './commands/history.ts'
+import * as session from './commands/history-session.ts'
 import * as projects from './commands/projects.ts'
 import * as recall from './commands/recall.ts'
 import * as repair from './commands/repair.ts'
 import * as status from './commands/status.ts'
 import * as usage from './commands/usage.ts'
+
+/** Setting up every command would take a tenth of a short one's time. Any other first word, such as --help, gets them all. */
+const AREAS = [
+  ['watch sync', engine],
+  ['status log doctor', status],
+  ['add remove exclude pause resume', projects],
+  ['backfill reingest forget preview retry', delivery],
+  ['search dbs projects sessions', history],
+  ['messages parts inspect latest load export', session],
+  ['usage', usage],
+  ['repair', repair],
+  ['mcp connect', recall],
+] as const
 
 function runCommand(cli: Cli, words: string[]): Promise<unknown> {
   const program = new Command('opencode-memory')
@@ -20,7 +34,8 @@ function runCommand(cli: Cli, words: string[]): Promise<unknown> {
     .version(manifest.version)
     .showHelpAfterError('Add --help to see how it is used.')
     .exitOverride()
-  for (const area of [engine, status, projects, delivery, history, usage, repair, recall]) area.register(program, cli)
+  const named = AREAS.find(([commands]) => commands.split(' ').includes(words[0] ?? ''))
+  for (const [, area] of named ? [named] : AREAS) area.register(program, cli)
   // So that a script can pass it to any command.
   for (const command of program.commands) {
     if (!command.options.some(({ long }) => long === '--yes')) command.addOption(new Option('-y, --yes').hideHelp())

@@ -14,7 +14,8 @@ export interface Match {
   term: number
 }
 
-const RUN = /[a-zA-Z\d\u0080-\uffff]+/g
+/** Without the ellipsis that marks a cut, which would have plain English go through folding. */
+const RUN = /[a-zA-Z\d\u0080-\u2025\u2027-\uffff]+/g
 
 /** What all the words of a stem begin with, as stemming changes at most its last two letters. */
 export const beginningOf = (stem: string) => stem.slice(0, Math.max(2, stem.length - 2))

@@ -16,6 +16,13 @@ export interface OutputOptions {
 export type ListOptions<Own = unknown> = Scope &
   OutputOptions & { all?: boolean; limit?: number; offset?: number } & Own
 
+/** Gives the function that adds a command which may be given `--db`. */
+export const historyCommands = (program: Command, cli: Cli) => (usage: string, description: string) =>
+  program
+    .command(usage)
+    .description(description)
+    .hook('preAction', (called) => openStoreOption(cli, called.opts()))
+
 export function withStore(command: Command): Command {
   return command
     .option('--db <file>', 'only this OpenCode store')

@@ -8,6 +8,7 @@ import type { Cli } from '../cli.ts'
 import { clock, plain, table } from '../table.ts'
 import {
   acceptingAll,
+  historyCommands,
   inputOf,
   type OutputOptions,
   withFormats,
@@ -22,7 +23,8 @@ type Options<Name extends 'messages' | 'parts' | 'inspect' | 'resumeSession'> = 
 const TUI_LOOKBACK_MS = 30 * 86_400_000
 
 /** The commands that look at one session. */
-export function registerSessionCommands(command: (usage: string, description: string) => Command, cli: Cli): void {
+export function register(program: Command, cli: Cli): void {
+  const command = historyCommands(program, cli)
   const ofSession = (name: string, description: string) =>
     acceptingAll(withStore(command(`${name} [session]`, description))).option(
       '--session <id>',

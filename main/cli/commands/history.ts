@@ -8,27 +8,22 @@ import type { Cli } from '../cli.ts'
 import { clock, table } from '../table.ts'
 import {
   acceptingAll,
+  historyCommands,
   inputHere,
   inputOf,
   type ListOptions,
   nothingFound,
-  openStoreOption,
   withFormats,
   withPaging,
   withScope,
   withStore,
 } from './history-options.ts'
 import { hitsText, printRows, SESSION_COLUMNS } from './history-output.ts'
-import { registerSessionCommands } from './history-session.ts'
 
 type SearchOptions = ListOptions<Pick<Input<'search'>, 'role' | 'type' | 'tools' | 'anyWord'>>
 
 export function register(program: Command, cli: Cli): void {
-  const command = (usage: string, description: string) =>
-    program
-      .command(usage)
-      .description(description)
-      .hook('preAction', (called) => openStoreOption(cli, called.opts()))
+  const command = historyCommands(program, cli)
 
   withFormats(
     withPaging(withScope(command('search <query...>', 'search the history, by default of this project')), '20'),
@@ -93,6 +88,4 @@ export function register(program: Command, cli: Cli): void {
       const text = () => table(SESSION_COLUMNS, sessions)
       await printRows(cli, options, sessions, text, await nothingFound(cli, 'sessions', input))
     })
-
-  registerSessionCommands(command, cli)
 }
