@@ -16,8 +16,13 @@ const BATCH = 64
 const THREAD_FROM = 200
 const ATTEMPTS = 4
 const RETRY_MS = 100
+/** A thread that is starting, or has a long session, keeps live turns waiting no longer than this. */
+const THREAD_WAIT_MS = 40
 
-/** Runs after each batch, and stops the sweep by giving false. */
+const comesSoon = (result: Promise<unknown>) =>
+  Promise.race([result.then(() => true), setTimeout(THREAD_WAIT_MS, false, { ref: false })])
+
+/** Runs between batches, and stops the sweep by giving false. */
 type Between = () => Promise<boolean> | boolean
 type Ending = 'done' | 'again' | 'stopped'
 
@@ -117,11 +122,13 @@ export class StoreReader {
     }
     let retries = 0
     try {
+      if (thread) indexingNote.write(memory, { done: total - queue.length, total })
       let next = begin(0)
       for (let end = BATCH; ; end += BATCH) {
         const { batch, results } = next
         const more = end < queue.length
         if (more) next = begin(end, batch)
+        while (results && !(await comesSoon(results))) if (!(await between())) return 'stopped'
         const found = (await results) ?? batch.readHere(await loadRedactor())
         const done = total - queue.length + end - retries
         retries += batch.write(found, undos, () => more && indexingNote.write(memory, { done, total })).length
