@@ -43,7 +43,17 @@ function runCommand(cli: Cli, words: string[]): Promise<unknown> {
   return program.parseAsync(words, { from: 'user' })
 }
 
+/**
+ * In a long run V8 would grow its space for short-lived objects to 128 MB, for no gain in speed. Its limit can be set
+ * only on Node's own command line, so the growth is stopped once it has reached a useful size.
+ */
+function limitHeap(): void {
+  const stop = () => import('node:v8').then((v8) => v8.setFlagsFromString('--semi-space-growth-factor=1'))
+  setTimeout(() => void stop(), 1000).unref()
+}
+
 export async function main(words: string[]): Promise<void> {
+  limitHeap()
   const cli = createCli({ ...process.env })
   function fail(error: unknown): void {
     if (!(error instanceof CommanderError)) cli.note(explain(error, cli.env))

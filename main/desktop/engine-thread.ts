@@ -36,7 +36,10 @@ export function startEngineThread(onChange: () => void) {
 
   function start(): void {
     const workerData: ThreadData = { cliCommand: cliCommand(), hasKeyring: hasKeyring() }
-    const worker = new Worker(builtPath('main', 'worker.js'), { workerData })
+    const worker = new Worker(builtPath('main', 'worker.js'), {
+      workerData,
+      resourceLimits: { maxYoungGenerationSizeMb: 24 },
+    })
     port = connectPort<EngineSide>(worker, desktopSide)
     worker.on('error', (error) => {
       console.error(error)

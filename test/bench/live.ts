@@ -7,7 +7,7 @@ import { sampleWords } from './rig.ts'
 import { newSession } from './store.ts'
 
 /** Node tidies its heap for some seconds after a start. */
-const SETTLE_MS = 10_000
+const SETTLE_MS = 20_000
 const WRITES_A_SECOND = 50
 
 async function withEngine(rig, options, measure) {
@@ -50,7 +50,7 @@ export function streaming(rig) {
     const write = session.stream()
     let writes = 0
     const timer = setInterval(() => write('Some more words. '.repeat(++writes % 500)), 1000 / WRITES_A_SECOND)
-    await sleep(SETTLE_MS / 2)
+    await sleep(SETTLE_MS / 4)
     const before = await engine.usage()
     await sleep(rig.seconds * 1000)
     const after = await engine.usage()
