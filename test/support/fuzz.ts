@@ -3,6 +3,6 @@ import * as fc from '../../node_modules/fast-check/lib/fast-check.js'
 
 export * from '../../node_modules/fast-check/lib/fast-check.js'
 
-export function assert(property, { numRuns = 100, seed: _, ...rest }: fc.Parameters = {}) {
-  return fc.assert(property, { ...rest, numRuns: numRuns * Number(process.env.FUZZ) })
+export function assert(property, { numRuns = 100, ...rest }: fc.Parameters = {}) {
+  return fc.assert(property, { ...rest, seed: undefined, numRuns: numRuns * Number(process.env.FUZZ) })
 }
