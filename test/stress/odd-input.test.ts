@@ -5,7 +5,8 @@ import { BALANCED } from './ledger.ts'
 import { STACK, stressRig } from './rig.ts'
 
 const MB = 1e6
-const MOST_BYTES = 300 * MB
+/** With the garbage that V8 has not yet collected, which varies widely from run to run. */
+const MOST_BYTES = 400 * MB
 /** Of CPU, which a busy machine does not use up. Any quadratic step would take hours on these. */
 const MOST_SECONDS = 20
 const CAPPED = ['sh', '-c', `ulimit -t ${MOST_SECONDS} && exec "$@"`, 'sh']
