@@ -27,6 +27,11 @@ export function parseCount(typed: string): number {
   return Number(typed)
 }
 
+export function parseLimit(typed: string): number {
+  if (!parseCount(typed)) throw new InvalidArgumentError('Use 1 or more.')
+  return parseCount(typed)
+}
+
 export function parseSeconds(typed: string): number {
   if (!(Number(typed) > 0)) throw new InvalidArgumentError('Use a number of seconds above 0.')
   return Number(typed)

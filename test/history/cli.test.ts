@@ -4,9 +4,10 @@ import { delimiter, join } from 'node:path'
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { commandLine } from '../../main/history/resume.ts'
+import { Sqlite } from '../../main/memory/sqlite.ts'
 import { cliJson, runCli } from '../support/cli.ts'
 import { testHome } from '../support/home.ts'
-import { makeStore } from '../support/store.ts'
+import { makeStore, recordedSessions, recordedStore } from '../support/store.ts'
 import { testHistory } from './history.ts'
 
 function folder(home, name) {
@@ -18,7 +19,8 @@ function folder(home, name) {
 /** An `opencode` that prints its folder and its arguments. Returns the variables that put it first on the PATH. */
 function reportingOpenCode(home) {
   const bin = folder(home, 'bin')
-  writeFileSync(join(bin, 'opencode'), '#!/bin/sh\nprintf "%s\\0" "$(pwd)" "$@"\nexit ${FAIL:-0}', { mode: 0o755 })
+  const script = '[ "$1" = --version ] && echo "$VERSION" && exit\nprintf "%s\\0" "$(pwd)" "$@"\nexit ${FAIL:-0}'
+  writeFileSync(join(bin, 'opencode'), `#!/bin/sh\n${script}`, { mode: 0o755 })
   return { PATH: bin + delimiter + process.env.PATH }
 }
 
@@ -85,6 +87,7 @@ test('--db looks into a backup without adding it to the history', async () => {
 test.for([
   [['search', ' '], 'what to search'],
   [['sessions', '--limit', '0'], 'limit'],
+  [['repair', '-y', '--migrate', '--count', '0'], '1 or more'],
   [['usage', '--by', 'moon'], 'day, hour'],
   [['usage', '--since', '1d', '--before', '2d'], 'earlier'],
   [['search', 'quokka', '--jsno'], 'no option --jsno'],
@@ -109,6 +112,35 @@ test('load starts OpenCode in the folder, whatever it is named', async () => {
     code: 1,
     stderr: expect.stringContaining('repair'),
   })
+})
+
+test('load fits the installed line of OpenCode, and refuses a session that it cannot see', async () => {
+  const home = testHome()
+  const db = new Sqlite(recordedStore(home, '1.19.5-then-2.2.5'))
+  for (const table of ['session', 'session_v2']) db.run(`UPDATE ${table} SET directory = ?`, home.path)
+  const onlyV1 = db.value<string>("SELECT id FROM session WHERE title = 'Staging data'")
+  const [both, onlyV2] = ['plain', 'tools'].map((name) => recordedSessions()[name].id)
+  db.run('DELETE FROM session WHERE id = ?', onlyV2)
+  db.close()
+  recordedStore(home, '1.1.65')
+  recordedStore(home, '2.2.5', 'opencode-dev.db')
+  const [legacy, dev] = (['1.1.65', '2.2.5'] as const).map((version) => recordedSessions(version).plain.id)
+
+  const env = reportingOpenCode(home)
+  async function load(VERSION, ...args) {
+    const { stdout, stderr } = await runCli(home, ['load', ...args], { env: { ...env, VERSION } })
+    return stderr || stdout.split('\0').slice(1, -1).join(' ')
+  }
+  const [v1, v2] = ['1.19.5', 'opencode v2.2.5']
+  expect(await load(v1, both, '--fork')).toBe(`-s ${both} --fork`)
+  expect(await load(v2, both, '--fork')).toBe(`mini -s ${both} --fork`)
+  expect(await load(v2, onlyV1)).toContain('a session of OpenCode 1.x')
+  expect(await load(v1, onlyV2)).toContain('a session of OpenCode 2.x')
+  expect(await load(v2, legacy)).toContain('a session of OpenCode 1.1')
+  expect(await load('0.0.0-dev', onlyV1)).toBe(`-s ${onlyV1}`)
+  expect((await cliJson(home, ['load', dev, '--dry-run'])).arguments).toEqual(['-s', dev, '--standalone'])
+  const latest = await runCli(home, ['latest', '--project', 'ledger'])
+  expect(latest).toMatchObject({ code: 1, stderr: expect.stringContaining('--channel') })
 })
 
 test('the resume command keeps any text as text', async () => {

@@ -1,12 +1,12 @@
 import { existsSync, mkdtempSync, rmSync, statSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { type Command, InvalidArgumentError, Option } from 'commander'
+import { type Command, Option } from 'commander'
 import type { Scope } from '../../../shared/api/usage.ts'
 import { UserError } from '../../../shared/errors.ts'
 import { absolutePath } from '../../engine/paths.ts'
 import { listProblems } from '../../memory/problems.ts'
-import { parseCount, parseTime } from '../arguments.ts'
+import { parseCount, parseLimit, parseTime } from '../arguments.ts'
 import type { Cli } from '../cli.ts'
 
 export interface OutputOptions {
@@ -51,11 +51,6 @@ export function withScope(command: Command): Command {
     .option('--subagent', "only subagents' sessions")
     .option('--no-subagent', "leave subagents' sessions out")
   return withStore(withPeriod(command))
-}
-
-function parseLimit(typed: string): number {
-  if (!parseCount(typed)) throw new InvalidArgumentError('Use 1 or more.')
-  return parseCount(typed)
 }
 
 export function withPaging(command: Command, fallback: string): Command {

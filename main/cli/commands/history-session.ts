@@ -21,6 +21,7 @@ import { inspectionText, partsText, printRows, SESSION_COLUMNS, shortId } from '
 type Options<Name extends 'messages' | 'parts' | 'inspect' | 'resumeSession'> = OutputOptions & Partial<Input<Name>>
 
 const TUI_LOOKBACK_MS = 30 * 86_400_000
+const VERSION_WAIT_MS = 10_000
 
 /** The commands that look at one session. */
 export function register(program: Command, cli: Cli): void {
@@ -84,8 +85,12 @@ export function register(program: Command, cli: Cli): void {
     .action(async (options: OutputOptions & Input<'latest'> & { all?: boolean }) => {
       const directory = options.directory ?? (options.project || options.all ? undefined : process.cwd())
       const session = await cli.call('latest', { ...inputOf(options), directory })
-      if (!session)
-        throw new UserError(`OpenCode has no session to continue in ${directory ?? options.project ?? 'any project'}.`)
+      if (!session) {
+        const place = directory ?? options.project ?? 'any project'
+        const several = (options.db ?? options.channel) === undefined && (await cli.call('dbs', {})).length > 1
+        const hint = several ? ' For another of its stores, add --channel; `opencode-memory dbs` lists them.' : ''
+        throw new UserError(`OpenCode has no session to continue in ${place}.${hint}`)
+      }
       if (Date.now() - session.updated > TUI_LOOKBACK_MS) {
         cli.note('It is over 30 days old, so only `opencode run -c` would continue it. `opencode-memory load` can.')
       }
@@ -97,9 +102,18 @@ export function register(program: Command, cli: Cli): void {
     .option('--dry-run', 'only print the command')
     .option('--json', 'with --dry-run, print JSON')
     .action(async (id: string | undefined, { dryRun, ...options }: Options<'resumeSession'> & { dryRun?: boolean }) => {
-      const resume = await cli.call('resumeSession', named(id, options))
-      if (dryRun) return cli.print(options, resume, () => plain(resume.command))
+      const input = named(id, options)
+      const usual = await cli.call('resumeSession', input)
+      const { opencodeId } = (await import('../../history/scope.ts')).visibleSession(cli.context(), input)
+      const { fitted } = await import('../../history/launch.ts')
+      const fit = (askVersion: () => string) => fitted(usual, opencodeId, cli.env, askVersion)
+      if (dryRun) {
+        const resume = fit(() => '')
+        return cli.print(options, resume, () => plain(resume.command))
+      }
+      const { sync: run } = (await import('cross-spawn')).default
       cli.close()
+      const resume = fit(() => String(run('opencode', ['--version'], { timeout: VERSION_WAIT_MS }).stdout))
       process.exitCode = await runOpenCode(resume)
     })
 

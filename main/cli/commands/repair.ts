@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander'
-import { parseCount } from '../arguments.ts'
+import { parseLimit } from '../arguments.ts'
 import type { Cli } from '../cli.ts'
 import type { RepairOptions } from './repair-run.ts'
 
@@ -20,11 +20,11 @@ export function register(program: Command, cli: Cli): void {
     .option('--old <dir>', 'the folder that the sessions name, with its subfolders')
     .option('--new <dir>', 'the folder that they are to name')
     .option('--migrate', 'move only the latest sessions of --old, with their children')
-    .option('--count <n>', 'how many sessions --migrate moves (default: 5)', parseCount)
+    .option('--count <n>', 'how many sessions --migrate moves (default: 5)', parseLimit)
     .addOption(new Option('--undo', 'take back the latest repair').conflicts([...folders, 'backup']))
     .option('--dry-run', 'show what would change, and change nothing')
     .option('--backup', 'first make a full copy of each store that changes')
-    .option('--yes', 'do not ask')
+    .option('-y, --yes', 'do not ask')
     .option('--json', 'print JSON')
     .action(async (options: RepairOptions) => {
       const { repair } = await import('./repair-run.ts')
