@@ -73,19 +73,19 @@ export function storeAt(context: Context, path: string): StoreFile | undefined {
   return findStores(context.config()).find((store) => realpathSync.native(store.path) === real)
 }
 
-/** By name, or else by any of its folders. */
+/** By name, or else by any of its folders. A folder that has held one repository after another names them all. */
 function projectsNamed(context: Context, typed: string): Project[] {
   const isPath = /^[.~]+$|[\\/]/.test(typed)
-  const named = isPath
-    ? []
-    : listProjects(context.memory).filter(({ name }) => name.toLowerCase() === typed.toLowerCase())
-  if (named.length > 1) {
-    const folders = named.map((project) => project.directory).join(', ')
-    throw new UserError(`${named.length} projects are named ${typed}. Give the folder of one: ${folders}`)
+  const all = listProjects(context.memory)
+  const named = isPath ? [] : all.filter(({ name }) => name.toLowerCase() === typed.toLowerCase())
+  const folders = [...new Set(named.map((project) => project.directory))]
+  if (folders.length > 1) {
+    throw new UserError(`${folders.length} projects are named ${typed}. Give the folder of one: ${folders.join(', ')}`)
   }
   if (named.length) return named
   try {
-    return [projectAt(context, typed)]
+    const { directory } = projectAt(context, typed)
+    return all.filter((project) => project.directory === directory)
   } catch (error) {
     const beneath = projectsBeneath(context.memory, absolutePath(typed, context.env))
     if (beneath.length) return beneath

@@ -38,12 +38,13 @@ export function countSessions(memory: Sqlite, filter: SessionFilter): number {
   return memory.value<number>(`SELECT count(*) FROM session WHERE ${where}`, values)!
 }
 
-/** Projects that have a session which passes the filter, the most recently used first. */
+/** Projects that have a session which passes the filter, with those sessions' turns, the most recently used first. */
 export function summarizeProjects(memory: Sqlite, filter: SessionFilter): ProjectSummary[] {
   const { where, values } = sessionCondition(filter)
   return memory.all<ProjectSummary>(
     `SELECT name, project.directory, count(*) AS sessions, min(session.created) AS created, max(updated) AS updated,
-       (SELECT count(*) FROM turn WHERE project_id = project.id) AS turns
+       (SELECT count(DISTINCT turn_id) FROM session JOIN session_turn ON session_id = session.id
+        WHERE project_id = project.id AND ${where}) AS turns
      FROM session JOIN project ON project.id = project_id WHERE ${where} GROUP BY project.id ORDER BY updated DESC`,
     values,
   )

@@ -43,12 +43,22 @@ describe('sessions', () => {
       { name: 'shop-two' },
       { name: 'shop', sessions: 3, turns: 3 },
     ])
+    expect(await call('historyProjects', { archived: true })).toMatchObject([{ name: 'shop', sessions: 1, turns: 1 }])
     expect(await call('dbs', {})).toMatchObject([
       { channel: 'dev', format: '1.x', sessions: 1 },
       { channel: 'latest', sessions: 3 },
     ])
     await expect(call('sessions', { channel: 'beta' })).rejects.toThrow('dev, latest')
     await expect(call('sessions', { project: 'shoe' })).rejects.toThrow('No project is named shoe')
+  })
+
+  test('of repositories that followed each other in one folder are all found by its name or path', async () => {
+    const { store, call } = testHistory()
+    for (const title of ['a', 'b'])
+      store.session({ title, directory: '/code/shop', project: title.repeat(40) }).turn(title)
+    expect(await call('historyProjects', {})).toHaveLength(2)
+    for (const project of ['shop', '/code/shop'])
+      expect(titles(await call('sessions', { project }))).toEqual(['b', 'a'])
   })
 
   test('are named by any unique start of their id, and a miss suggests near ones', async () => {

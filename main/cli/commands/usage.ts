@@ -6,7 +6,7 @@ import { choiceOption } from '../arguments.ts'
 import type { Cli } from '../cli.ts'
 import { type Column, plain, table } from '../table.ts'
 import { inputOf, type ListOptions, openStoreOption, withFormats, withPaging, withScope } from './history-options.ts'
-import { csvOf, dollars, estimateText, grouped } from './history-output.ts'
+import { csvOf, dollars, estimateText, grouped, shortId } from './history-output.ts'
 
 export function register(program: Command, cli: Cli): void {
   withFormats(withPaging(withScope(program.command('usage')), 'all rows; totals always cover all'))
@@ -35,6 +35,8 @@ function usageText({ totals, rows, graphiti }: Usage, by: string): string {
   const tokens = (title: string, kind: keyof Tokens) => figure(title, (row) => compact(row.tokens[kind]))
   const wide = (process.stdout.columns || Infinity) >= 110
   const columns = [
+    // Titles repeat, and other commands take the id.
+    ...(by === 'session' && wide ? [{ title: 'Id', value: (row: UsageRow) => shortId(row.key) }] : []),
     { title: by[0]!.toUpperCase() + by.slice(1), value: (row: UsageRow) => row.label, shrink: true },
     figure('Calls', (row) => grouped(row.calls)),
     ...(wide
