@@ -8,6 +8,7 @@ import { fileSize, firstSync, peakMemory, search, status, usage } from './comman
 import { idle, keystroke, latency, streaming, writer } from './live.ts'
 import { recall } from './recall.ts'
 import { makeRig } from './rig.ts'
+import { sent } from './sent.ts'
 
 const ROWS = {
   sync: firstSync,
@@ -19,6 +20,7 @@ const ROWS = {
   keystroke,
   recall,
   idle,
+  sent,
   // These add turns to the working copy, so they come last.
   streaming,
   latency,
