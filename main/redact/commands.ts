@@ -34,7 +34,7 @@ const userAndPassword = atCue('curl|http |https |smbclient', (text, _, end) => {
 })
 
 /** `echo … | sudo -S`, and the like. */
-const piped = atCue('sudo -S|chpasswd|-stdin|--with-token', (text, start) => {
+const piped = atCue('sudo -S|chpasswd|-stdin|--with-token|secret put|secret set|secret create', (text, start) => {
   const from = Math.max(0, start - 400)
   const echo = /\b(?:echo|printf)(?: -n| ['"]%s['"])? (?=[^|\n]+(?:\|[^|\n]*)?$)/.exec(text.slice(from, start))
   return echo ? valueAt(text, from + echo.index + echo[0].length) : undefined
@@ -53,6 +53,7 @@ export const commands: Rule[] = [
   flagOf(' login|mongo|cypher-shell', '-p (?!\\d{1,5}\\b)'),
   flagOf('redis-cli|valkey-cli', '-a '),
   flagOf('sqlcmd|zip |mosquitto_', '-P ?'),
+  flagOf('ssh-keygen', '-N '),
   flagOf('ldap', '-w '),
   flagOf('openssl', String.raw`-k |-K |-pass\w{0,4} pass:`),
   flagOf('htpasswd', String.raw`-\w{0,4}b\w{0,4} (?:-\w+ ){0,3}(?:\S{1,200} ){1,2}(?=[^\s|>&;])`),

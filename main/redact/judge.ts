@@ -28,6 +28,8 @@ const MEMBER = /^(?:this|self|cls)\./
 const ENVIRONMENT = /^[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$|^PG[A-Z]+$|^(?:PASSWORD|SECRET|TOKEN|APIKEY)$/
 const IDENTIFIER = /^[A-Za-z_$][A-Za-z_$]*\d{0,2}[!?]?$/
 const UUID = /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i
+/** As in `"jsonwebtoken": "^9.0.2"`. */
+const VERSION = /^[~^]?\d{1,3}\.\d{1,3}\.\d{1,3}$/
 /** These are as often about something else: a lexer, a test that passed, the working directory. */
 const AMBIGUOUS = /^(?:.*\.)?(?:token|auth|credentials?|creds?|pass|passe|pin|mnemonic|session_?id)$/i
 
@@ -104,7 +106,7 @@ function isBareSecret(candidate: Candidate): boolean {
 
 export function isSecret(candidate: Candidate): boolean {
   const { name, kind, link, value } = candidate
-  if (isStandIn(value.head)) return false
+  if (isStandIn(value.head) || (kind !== 'password' && VERSION.test(value.head))) return false
   if (kind === 'hint') {
     if (/^keys?$/i.test(name) && (link === 'adjacent' || UUID.test(value.head))) return false
     if (isRandom(value.head)) return true

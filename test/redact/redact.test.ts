@@ -49,6 +49,8 @@ describe('a secret is masked, and the text around it kept', () => {
     ['db:\n  password: lightning', 'db:\n  password: §'],
     ['JWT_SECRET: superSecret', 'JWT_SECRET: §'],
     ['the password is superSecret', 'the password is §'],
+    ['Password:\u00a0hunter2\u00a0(new)', 'Password:\u00a0§\u00a0(new)'],
+    ['DB_\x1b[01;31m\x1b[KPASSWORD\x1b[m\x1b[K=hunter2', 'DB_\x1b[01;31m\x1b[KPASSWORD\x1b[m\x1b[K=§'],
     ['password="never closed\nnext', 'password="§\nnext'],
     ['DB_PASSWORD=a;b&c(d)e\r\nPORT=1', 'DB_PASSWORD=§\r\nPORT=1'],
     ['mongodb+srv://app:a/b@c@cluster.example.com/db?by=a@b.c', 'mongodb+srv://app:§@cluster.example.com/db?by=a@b.c'],

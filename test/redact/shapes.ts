@@ -31,6 +31,11 @@ spring.datasource.password=§
 const adminPassword = '§';
 password: str = "§"
 password := "§"
+variable "db_password" {⏎  type    = string⏎  default = "§"⏎}
+await page.getByLabel('Password').fill('§')
+export DB_PASSWORD=\⏎  §
+ssh-keygen -t ed25519 -N '§'
+echo -n "§" | wrangler secret put API_KEY
 char password[] = "§";
 os.environ["DB_PASSWORD"] = "§"
 os.getenv("DB_PASSWORD", "§")
@@ -121,11 +126,15 @@ the creds are admin / §
 "api_keys": ["§"]
 | password | § |
 deploy --token § --prod
+Your API key is:⏎⏎´´´text⏎§⏎´´´
 `
 
 export const HARMLESS = lines`
 token: string
 password: string;
+"jsonwebtoken": "^9.0.2"
+To reset the password:⏎´´´sh⏎passwd⏎´´´
+ssh-keygen -N '' -f id
 password?: string | null
 function login(user: string, password: string, token: Token) {
 max_tokens=4096
