@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { UserError } from '../../shared/errors.ts'
+import { serverKey } from '../graphiti/address.ts'
 import { queueHistory } from '../graphiti/queue.ts'
 import { EXTRACTION_PROBLEM, outstanding, STALLED_PROBLEM } from '../graphiti/report.ts'
 import { askForRetry } from '../memory/outbox.ts'
@@ -43,9 +44,9 @@ export function checkSameDestination(context: Context): void {
   const engine = runningEngine(context)
   if (!engine) return
   const config = context.config()
+  if (serverKey(engine.server) === serverKey(serverOf(config)) && engine.groupId === config.groupId) return
   const name = (server: string, group: string | null) => (group ? `${server} (group ${group})` : server)
   const [theirs, ours] = [name(engine.server, engine.groupId), name(serverOf(config), config.groupId)]
-  if (theirs === ours) return
   throw new UserError(`The running engine sends to ${theirs}, not to ${ours}. Stop it, or use the same settings.`)
 }
 

@@ -5,6 +5,7 @@ import { runningEngine, serverOf } from '../engine/runs.ts'
 import { note } from '../memory/notes.ts'
 import type { Project } from '../memory/projects.ts'
 import type { Sqlite } from '../memory/sqlite.ts'
+import { serverKey } from './address.ts'
 
 /** A group on a server. */
 export interface Target {
@@ -40,12 +41,12 @@ export const USUAL_PACE_MS = 12_000
 
 export function factsOf(memory: Sqlite, server: string): ServerFacts | null {
   const facts = serverNote.read(memory)
-  return facts?.server === server ? facts : null
+  return facts && serverKey(facts.server) === serverKey(server) ? facts : null
 }
 
 export function findTarget(memory: Sqlite, server: string, group: string): Target {
   const sql = 'SELECT id, group_id AS "group", readable, others FROM destination WHERE server = ? AND group_id = ?'
-  return memory.get<Target>(sql, server, group) ?? { id: 0, group, readable: null, others: 0 }
+  return memory.get<Target>(sql, serverKey(server), group) ?? { id: 0, group, readable: null, others: 0 }
 }
 
 /** How many episodes a group holds, counted only as far as Graphiti takes them into a prompt. */

@@ -8,6 +8,7 @@ import { backfilledNote } from '../memory/outbox.ts'
 import type { Project } from '../memory/projects.ts'
 import type { Sqlite } from '../memory/sqlite.ts'
 import { priceOf } from '../prices.ts'
+import { serverKey } from './address.ts'
 import { currentDestination, mayHoldForgotten, type Route, USUAL_PACE_MS } from './destination.ts'
 
 export const CAP_PROBLEM = 'delivery.cap'
@@ -68,7 +69,7 @@ function report(context: Context, projects: Project[]) {
       !memory.value(
         `SELECT 1 FROM destination JOIN episode ON destination_id = destination.id
          WHERE server = ? AND state = 'unchecked'`,
-        server,
+        serverKey(server),
       ),
     starting: startingNote.read(memory),
   }
@@ -97,7 +98,7 @@ function recentIngestions(memory: Sqlite, server: string, routes: Route[]): Inge
      FROM (SELECT * FROM episode ORDER BY id DESC LIMIT 60) AS episode CROSS JOIN session ON opencode_id = session
      WHERE kind = 'turns' AND sent_at AND destination_id IN (SELECT id FROM destination WHERE server = ?)
      ORDER BY episode.id DESC`,
-    server,
+    serverKey(server),
   )
   const queued = routes.flatMap(({ project, connection }) =>
     connection.connected

@@ -9,6 +9,7 @@ import { askForRetry, dropUnsent, enqueue, setEpisodeState } from '../memory/out
 import { clearProblem } from '../memory/problems.ts'
 import type { Project } from '../memory/projects.ts'
 import { turnsOfSession } from '../memory/turns.ts'
+import { serverKey } from './address.ts'
 import { currentDestination, likelyKind } from './destination.ts'
 import { retract } from './queue.ts'
 import { PARKED_PROBLEM } from './report.ts'
@@ -165,7 +166,7 @@ export function retryParked(context: Context): number {
       `SELECT episode.id, destination_id AS destinationId, name, session, project_id AS projectId
        FROM episode JOIN destination ON destination.id = destination_id LEFT JOIN session ON opencode_id = session
        WHERE state = 'parked' AND server = ?`,
-      server,
+      serverKey(server),
     )
     for (const { name, session, projectId, ...episode } of parked) {
       setEpisodeState(memory, episode, 'queued')

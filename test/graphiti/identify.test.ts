@@ -1,6 +1,6 @@
 import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { splitRoute } from '../../main/graphiti/clients/identify.ts'
+import { splitRoute } from '../../main/graphiti/address.ts'
 import { serve, serveGraphiti, serveStranger } from '../support/fake-graphiti.ts'
 import { connect, episode, failureOf } from './connect.ts'
 

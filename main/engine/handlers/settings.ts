@@ -1,6 +1,7 @@
 import { HIDDEN, type settings } from '../../../shared/api/settings.ts'
 import { UserError } from '../../../shared/errors.ts'
 import { type OptionName, VARIABLES } from '../../../shared/settings.ts'
+import { serverKey } from '../../graphiti/address.ts'
 import { fixedOptions } from '../config.ts'
 import type { Context } from '../context.ts'
 import { hideSecrets, readDraft } from '../draft.ts'
@@ -29,7 +30,7 @@ export const handlers: Handlers<typeof settings> = {
     const key = llmKey === undefined || llmKey === HIDDEN ? {} : { sealedLlmKey: await seal(context, llmKey?.trim()) }
     await context.updateSettings(() => ({ ...draft, ...key }))
     const after = context.config()
-    const moved = serverOf(after) !== serverOf(before) || after.groupId !== before.groupId
+    const moved = serverKey(serverOf(after)) !== serverKey(serverOf(before)) || after.groupId !== before.groupId
     const connected = after.projects.some((choice) => choice.connectedAt !== undefined)
     return { offerBackfill: moved && connected && after.graphitiApi !== 'none' }
   },

@@ -22,16 +22,6 @@ const restHealth = z.object({ status: z.literal('healthy') })
 
 export const kindName = (kind: ServerKind) => NAMES[kind]
 
-/** The server's own address, when it was typed with the route that its documentation shows. */
-export function splitRoute(typed: string): { url: string; route: string } {
-  const { origin, pathname } = new URL(typed)
-  const [, base = pathname, route = ''] =
-    /^(.*?)(\/mcp|\/sse|\/messages|\/v1\/episodes|\/docs|\/openapi\.json|\/health|\/healthcheck)?\/*$/i.exec(
-      pathname,
-    ) ?? []
-  return { url: origin + base, route: route.toLowerCase() }
-}
-
 /** Asks a server what it is, with GET requests that carry no text. */
 function survey(server: Server) {
   const replies = new Map<string, Reply>()

@@ -3,6 +3,7 @@ import type { EpisodeRecord } from '../../memory/episodes.ts'
 import { log, type LogStep } from '../../memory/log.ts'
 import { listProjects } from '../../memory/projects.ts'
 import type { Sqlite } from '../../memory/sqlite.ts'
+import { serverKey } from '../address.ts'
 import type { GraphitiClient } from '../clients/client.ts'
 import { findTarget, type Route, type Target } from '../destination.ts'
 
@@ -29,7 +30,11 @@ export function openRoutes(context: Context, server: string): Route[] {
     }),
   )
   for (const route of routes.filter(({ target }) => !target.id)) {
-    memory.run('INSERT OR IGNORE INTO destination (server, group_id) VALUES (?, ?)', server, route.target.group)
+    memory.run(
+      'INSERT OR IGNORE INTO destination (server, group_id) VALUES (?, ?)',
+      serverKey(server),
+      route.target.group,
+    )
     route.target = findTarget(memory, server, route.target.group)
   }
   return routes
