@@ -150,6 +150,11 @@ export function replyError(server: Server, reply: Reply): GraphitiError {
       status === 303,
     )
   }
+  // A web firewall answers so to one text that looks like an attack, as SQL or a shell command may.
+  if (status === 403 && isWebPage(reply)) {
+    const remedy = 'Look at the log of the firewall or proxy in front of it, and at the key (GRAPHITI_API_KEY).'
+    return error('refused', 'is behind a proxy that forbids the request', remedy)
+  }
   if (status === 401 || status === 403) {
     const what = server.key ? 'does not accept the key' : 'asks for a key'
     return error('unauthorized', what, 'Set the Graphiti key in the settings (GRAPHITI_API_KEY).')
