@@ -209,3 +209,11 @@ test('a session deleted in our absence is marked so, but a fresh server at the a
   expect(await deleted()).toEqual([0, 1, 0])
   expect(await deleted()).toEqual([0, 1, 0])
 })
+
+test('a folder can be added that a server lists only when asked for it', async () => {
+  const fake = await fakeOpenCode({ lacks: ['/experimental/session', '/global/event'] })
+  fake.session({ directory: '/remote/shop' }).turn('Earlier')
+  const { call } = observed({ OPENCODE_API_URL: fake.url })
+  expect(await call('add', { directory: '/remote/shop/' })).toMatchObject({ project: { turns: 1, queued: 0 } })
+  await expect(call('add', { directory: '/remote/typo' })).rejects.toThrow('does not know it')
+})

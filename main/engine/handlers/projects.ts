@@ -13,6 +13,9 @@ import { projectStatuses } from '../project-status.ts'
 import { validate } from '../validate.ts'
 import type { Handlers } from './types.ts'
 
+/** A running engine reads the servers to their end anyway. */
+const BESIDE_ENGINE_MS = 5000
+
 export const handlers: Handlers<typeof projects> = {
   async add(context, { directory, group }) {
     const named = group === undefined ? {} : groupChoice(group)
@@ -48,8 +51,11 @@ async function lookEverywhere(context: Context, typed: string): Promise<Project 
   const directory = absolutePath(typed, context.env)
   const isKnown = () => locateProject(context.memory, directory) ?? repositoryAt(directory)
   if (!isKnown()) await freshen(context)
-  if (!isKnown() && !realFolder(directory) && !isLocked(context.lockFile)) {
-    await (await import('../servers.ts')).readServers(context)
+  if (!isKnown() && !realFolder(directory)) {
+    // Some servers list only the folders that they are asked for, so even a running engine may not have met this one.
+    const asking = { ...context, run: { ...context.run, directories: [directory] } }
+    const patience = isLocked(context.lockFile) ? AbortSignal.timeout(BESIDE_ENGINE_MS) : undefined
+    await (await import('../servers.ts')).readServers(asking, patience)
   }
   return projectToConnect(context, typed)
 }
