@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { messageOf, UsageError } from '../../shared/errors.ts'
-import { type Settings, settings } from '../../shared/settings.ts'
+import { type Settings, settings, VARIABLES } from '../../shared/settings.ts'
 import { validate } from './validate.ts'
 
 /** Notepad starts a file with a byte order mark. */
@@ -24,11 +24,28 @@ export function settingsReader(file: string): () => Settings {
     const stat = statSync(file, { throwIfNoEntry: false })
     const stamp = `${stat?.ino} ${stat?.size} ${stat?.mtimeMs}`
     if (cached?.stamp !== stamp) {
-      const saved = stat ? readJson(file) : {}
+      const saved = stat ? asMeant(readJson(file), file) : {}
       cached = { stamp, settings: validate(settings, saved, (path) => `In ${file}, ${path || 'the top level'}`) }
     }
     return cached.settings
   }
+}
+
+const loosely = (name: string) => name.toLowerCase().replace(/[_-]/g, '')
+const KEYS = new Map([
+  ...Object.keys(settings.shape).map((key) => [loosely(key), key] as const),
+  ...Object.entries(VARIABLES).map(([key, variable]) => [loosely(variable), key] as const),
+])
+
+/** A key that nearly names a setting is refused: ignoring it would leave the default server or cap in force. */
+function asMeant(saved: unknown, file: string): unknown {
+  if (!saved || typeof saved !== 'object' || Array.isArray(saved)) return saved
+  const entries = Object.entries(saved).map(([key, value]: [string, unknown]) => {
+    const meant = KEYS.get(loosely(key)) ?? key
+    if (meant !== key) throw new UsageError(`In ${file}, ${key} must be written ${meant}.`)
+    return [key, value === 'none' && (key === 'dailyTokens' || key === 'opencodeUrl') ? null : value]
+  })
+  return Object.fromEntries(entries)
 }
 
 function readJson(file: string): unknown {

@@ -103,3 +103,14 @@ test('while the file is broken nothing is read or sent, and a running engine car
   saveByHand(home, '{}')
   await expect.poll(() => timesSent('Which currency?')).toBe(1)
 })
+
+test('in the file, none works as in a variable, and a nearly right key is refused', () => {
+  const home = testHome()
+  const { context } = testContext(home)
+  saveByHand(home, '{ "dailyTokens": "none", "opencodeUrl": "none", "ofALaterVersion": 1 }')
+  expect(context.saved()).toMatchObject({ dailyTokens: null, opencodeUrl: null })
+  for (const key of ['graphitiURL', 'GRAPHITI_API_URL']) {
+    saveByHand(home, `{ "${key}": "http://127.0.0.1:0" }`)
+    expect(() => context.saved()).toThrow(`${key} must be written graphitiUrl`)
+  }
+})
