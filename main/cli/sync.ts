@@ -6,6 +6,7 @@ import { readServers } from '../engine/servers.ts'
 import { checkSameDestination, deliverAll, syncedProjects } from '../engine/sync.ts'
 import { outstanding } from '../graphiti/report.ts'
 import { listProblems } from '../memory/problems.ts'
+import { findStores } from '../opencode/stores.ts'
 import type { Cli } from './cli.ts'
 import { problemLines } from './lines.ts'
 import { stopSignal } from './signals.ts'
@@ -18,14 +19,17 @@ export interface SyncOptions {
 }
 
 const PROGRESS_MS = 2000
+/** A timer that is set for longer fires at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 export async function sync(cli: Cli, directories: string[], options: SyncOptions): Promise<void> {
-  const deadline = options.timeout && Date.now() + options.timeout * 1000
+  const deadline = options.timeout && Date.now() + Math.min(options.timeout * 1000, LONGEST_TIMER_MS)
   const context = cli.context({ directories, all: options.all, waiting: true })
   context.config()
   if (!options.local) checkSameDestination(context)
   await catchUp(context)
-  await readServers(context, deadline ? AbortSignal.timeout(Math.max(0, Math.ceil(deadline - Date.now()))) : undefined)
+  const timeUp = deadline ? AbortSignal.timeout(Math.max(0, Math.ceil(deadline - Date.now()))) : undefined
+  const unread = await readServers(context, timeUp)
   const unusable = folderProblems(context)
 
   let reported = Date.now()
@@ -58,6 +62,11 @@ export async function sync(cli: Cli, directories: string[], options: SyncOptions
   }
 
   for (const problem of problems) cli.note(problemLines(problem))
+  const config = context.config()
+  if (!result.turns && !config.opencodeDb && !findStores(config).length) {
+    cli.note(`There is no OpenCode store in ${config.opencodeData}. If its data is elsewhere, set OPENCODE_HOME.`)
+  }
+  for (const url of unread) cli.note(`The time ran out before the OpenCode server at ${url} was read.`)
   if (endedEarly) cli.note(`${endedEarly} Nothing is lost: what is waiting goes on the next run.`)
   cli.print(options, result, () => {
     const indexed = `${count(result.turns, 'turn')} indexed`
@@ -66,5 +75,6 @@ export async function sync(cli: Cli, directories: string[], options: SyncOptions
     const states = (['confirmed', 'sent', 'queued', 'parked'] as const).filter((state, at) => !at || total(state))
     return `${indexed}; ${states.map((state) => `${total(state)} ${state}`).join(', ')}.`
   })
-  if (undelivered || problems.some(({ severity }) => severity === 'attention')) process.exitCode = 1
+  const failed = problems.some(({ code, severity }) => severity === 'attention' || code.startsWith('store.locked'))
+  if (undelivered || unread.length || failed) process.exitCode = 1
 }

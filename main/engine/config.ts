@@ -28,14 +28,15 @@ export function parseOptions(values: Record<string, unknown>, label = (name: str
   )
 }
 
-/** The options that variables fix. An empty variable counts as unset. */
-export function fixedOptions(env: NodeJS.ProcessEnv): Partial<Options> {
+/** The options that variables fix. An empty variable counts as unset. A bad value is blamed on `flag`, if one gave it. */
+export function fixedOptions(env: NodeJS.ProcessEnv, flag?: string): Partial<Options> {
   const given = Object.entries(VARIABLES).filter(([, variable]) => env[variable]?.trim())
   const values = Object.fromEntries(given.map(([name, variable]) => [name, fromText(name, env[variable]!)]))
   return parseOptions(values, (name) => {
     const variable = variableOf[name]!
+    const source = flag ?? variable
     // An address is shown only if it cannot hold a password.
-    return env[variable]!.includes('@') ? variable : `${variable} (${JSON.stringify(env[variable])})`
+    return env[variable]!.includes('@') ? source : `${source} (${JSON.stringify(env[variable])})`
   })
 }
 

@@ -50,22 +50,30 @@ export function startServers(context: Context): Service {
   }
 }
 
-/** Reads what is new on every server, once. A server that fails becomes a problem, and stops no other. */
-export async function readServers(context: Context, signal = new AbortController().signal): Promise<void> {
+/**
+ * Reads what is new on every server, once. A server that fails becomes a problem, and stops no other.
+ * Returns the addresses of those that `signal` cut short.
+ */
+export async function readServers(context: Context, signal = new AbortController().signal): Promise<string[]> {
   const servers = serversOf(context.config())
+  const cutShort: string[] = []
   dropProblemsExcept(context.memory, servers)
   await Promise.all(
     servers.map(async (server) => {
+      let expected = !server.optional
       try {
         const api = await identify(new Link(server, signal))
+        expected = true
         const { ServerReader } = await import('./servers-read.ts')
         await new ServerReader(context, server, api).readOnce()
         setServerProblem(context.memory, server, undefined)
       } catch (error) {
         if (!signal.aborted) setServerProblem(context.memory, server, serverProblem(server, error))
+        else if (expected) cutShort.push(server.url)
       }
     }),
   )
+  return cutShort
 }
 
 export function checkServers(config: Config): Promise<Check[]> {

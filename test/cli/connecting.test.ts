@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { cliJson, runCli } from '../support/cli.ts'
+import { serve } from '../support/fake-graphiti.ts'
 import { BLOG, SHOP, testWorld } from '../support/world.ts'
 
 test('nothing is sent, and no server is contacted, until a project is connected', async () => {
@@ -118,4 +119,76 @@ test('an exclusion outranks --all, and changes made at once are all saved, for t
   await runCli(home, ['sync', '--all'])
   expect(['Floats or', 'Atom or'].map(timesSent)).toEqual([1, 0])
   expect(await cliJson(home, ['search', 'atom', '--all'])).toEqual([])
+})
+
+test('another spelling of the same server is the same destination', async () => {
+  const { home, graphiti, timesSent, watch } = await testWorld({ kind: 'episodes' })
+  const syncTo = (url) => cliJson(home, ['sync', SHOP, '--graphiti-url', url])
+  for (const url of [graphiti.url, `${graphiti.url}/v1/episodes`]) expect(await syncTo(url)).toMatchObject({ sent: 1 })
+  await watch()
+  expect(await syncTo(graphiti.url.replace('127.0.0.1', 'localhost'))).toMatchObject({ sent: 1 })
+  expect(timesSent('Floats or')).toBe(1)
+})
+
+test('a turn that a web firewall forbids is parked, and the rest go on', async () => {
+  const page = { status: 403, headers: { 'content-type': 'text/html' }, body: '<h1>Blocked</h1>' }
+  const { home } = await testWorld({ intercept: ({ body }) => (body.includes('Floats or') ? page : undefined) })
+  expect(await cliJson(home, ['sync', '--all'])).toMatchObject({ confirmed: 1, parked: 1, waiting: 0 })
+})
+
+test('watch keeps delivering after the reader of its log has gone', async () => {
+  const { shop, timesSent, watch } = await testWorld()
+  const { child } = await watch([SHOP])
+  child.stderr.destroy()
+  for (const prompt of ['Which currency?', 'Which tax?', 'Which rounding?', 'Which bank?', 'Which card?']) {
+    shop.turn(prompt)
+    await expect.poll(() => timesSent(prompt), { timeout: 3000 }).toBe(1)
+  }
+})
+
+test('sync fails if its time runs out on an OpenCode server, and takes any length of time', async () => {
+  const { home } = await testWorld()
+  const { url } = await serve(() => new Promise(() => {}))
+  const cut = await runCli(home, ['sync', '--local', '--timeout', '0.5', '--opencode-url', url])
+  expect(cut).toMatchObject({ code: 1, stderr: `The time ran out before the OpenCode server at ${url} was read.\n` })
+  expect(await runCli(home, ['sync', SHOP, '--timeout', '99999999'])).toMatchObject({ code: 0, stderr: '' })
+})
+
+test.each([
+  ['sync', '--group', 'my.app'],
+  ['sync', '--graphiti-url', ''],
+  ['watch', '--port', '99999'],
+])('%s %s "%s" is a wrong call that names the flag', async (...words) => {
+  const { home } = await testWorld()
+  expect(await runCli(home, words)).toMatchObject({ code: 2, stderr: expect.stringContaining(words[1]) })
+})
+
+test('resume says what stays paused, and a new group is offered a backfill', async () => {
+  const { home } = await testWorld()
+  for (const command of [['add', SHOP], ['pause', SHOP], ['pause']]) await runCli(home, command)
+  expect((await runCli(home, ['resume', BLOG])).stderr).toContain('All sending is still paused')
+  expect((await runCli(home, ['resume'])).stderr).toContain(`${SHOP} stays paused`)
+
+  expect((await runCli(home, ['add', SHOP, '--group', 'new_shop'])).stdout).toMatch(/new_shop\.\n.*backfill/)
+  const overruled = await runCli(home, ['add', SHOP, '--group', 'newer_shop'], { env: { GRAPHITI_GROUP_ID: 'team' } })
+  expect(overruled.stderr).toContain('GRAPHITI_GROUP_ID')
+})
+
+test('sync fails while a store is locked', async () => {
+  const { home, store, shop } = await testWorld()
+  store.db.exec('PRAGMA locking_mode = EXCLUSIVE')
+  shop.turn('Which currency?')
+  expect(await runCli(home, ['sync', '--all'])).toMatchObject({ code: 1, stderr: expect.stringContaining('is locked') })
+})
+
+test('sync says where it found no store', async () => {
+  const { home } = await testWorld()
+  const { stderr } = await runCli(home, ['sync', '--all'], { env: { OPENCODE_HOME: '~/typo' } })
+  expect(stderr).toContain(`no OpenCode store in ${join(home.path, 'typo')}`)
+})
+
+test('backfill --all takes every connected project', async () => {
+  const { home } = await testWorld()
+  await runCli(home, ['add', SHOP])
+  expect(await cliJson(home, ['backfill', '--all', '--dry-run'])).toMatchObject({ turns: 1 })
 })

@@ -17,6 +17,7 @@ interface BackfillOptions extends Options {
   since?: number
   before?: number
   cancel?: boolean
+  all?: boolean
 }
 
 function duration(seconds: number): string {
@@ -67,9 +68,11 @@ export function register(program: Command, cli: Cli): void {
   asking('backfill [dir]', 'send the history that Graphiti lacks, of one project or of all connected ones')
     .option('--since <time>', 'only turns from then on, such as 2027-01-31 or 30d', parseTime)
     .option('--before <time>', 'only turns before then', parseTime)
+    .option('--all', 'every connected project, as without a folder')
     .option('--cancel', 'take what a backfill has not sent yet out of the queue')
     .action(async (directory: string | undefined, options: BackfillOptions, command: Command) => {
-      const { since, before, dryRun, cancel } = options
+      const { since, before, dryRun, cancel, all } = options
+      if (all && directory) command.error('Give a folder or --all, not both.', { exitCode: 2 })
       if (cancel) {
         if (dryRun || since || before)
           command.error('--cancel takes no --dry-run, --since or --before.', { exitCode: 2 })

@@ -2,6 +2,7 @@ import type { Command } from 'commander'
 import type { ProjectStatus } from '../../../shared/api/overview.ts'
 import { UsageError, UserError } from '../../../shared/errors.ts'
 import { count } from '../../../shared/format.ts'
+import { isPaused } from '../../engine/config.ts'
 import type { Cli } from '../cli.ts'
 import { plain } from '../table.ts'
 
@@ -25,7 +26,12 @@ export function register(program: Command, cli: Cli): void {
           `${directory} is not a project itself, so nothing was connected. Add one of those beneath it.`,
         )
       }
-      cli.print(options, added, () => plain(addedText(added.project, added.result)))
+      const { project, result } = added
+      const { group } = options
+      cli.print(options, added, () => plain(addedText(project, result, group)))
+      if (group && group.trim() !== project.group) {
+        cli.note(`${group} is saved, and is used once no group is set for all projects (GRAPHITI_GROUP_ID).`)
+      }
     })
 
   const disconnecting = [
@@ -65,12 +71,22 @@ export function register(program: Command, cli: Cli): void {
           }))
         }
         cli.note(`Sending ${directory ? `for ${directory} ` : ''}is ${outcome}.`)
+        if (name === 'resume') noteStillPaused(cli, directory)
       })
   }
 }
 
-function addedText(project: ProjectStatus, result: string): string {
-  const earlier = result === 'connected' && project.turns > 0
+function noteStillPaused(cli: Cli, directory: string | undefined): void {
+  const config = cli.context().config()
+  if (isPaused(config)) return cli.note('All sending is still paused. Run resume without a folder to end that.')
+  for (const choice of directory ? [] : config.projects.filter(({ paused }) => paused)) {
+    cli.note(`${choice.directory} stays paused. Resume it by name, or add --all.`)
+  }
+}
+
+function addedText(project: ProjectStatus, result: string, group: string | undefined): string {
+  const toEmptyGroup = group !== undefined && !project.confirmed && !project.sent
+  const earlier = (result === 'connected' || toEmptyGroup) && project.turns > 0
   const offer = `\nIt has ${count(project.sessions, 'earlier session')}. To send them too, run backfill: it shows the cost first.`
   return `${project.directory} is ${result}, as group ${project.group}.${earlier ? offer : ''}`
 }
