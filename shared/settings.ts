@@ -22,7 +22,7 @@ export const groupId = text.check(
   z.refine((group) => !STOP_WORDS.test(group), 'must be more than a common English word, which crashes FalkorDB'),
 )
 
-const seconds = z.number('must be a number of seconds').check(z.gte(0), z.lte(86_400))
+const seconds = z.number('must be a number of seconds, from 0 to 86400').check(z.gte(0), z.lte(86_400))
 
 /** Nothing listening there is normal. */
 export const DEFAULT_OPENCODE_URL = 'http://127.0.0.1:4096'
@@ -54,7 +54,7 @@ export const options = z.object({
   /** One group for every project. */
   groupId: z._default(z.nullable(groupId), null),
   holdSeconds: z._default(seconds, 0),
-  confirmSeconds: z._default(z.nullable(seconds.check(z.positive())), null),
+  confirmSeconds: z._default(z.nullable(seconds.check(z.positive('must be more than 0 seconds'))), null),
   dailyTokens: z._default(z.nullable(z.int('must be a whole number of tokens, or none').check(z.gte(0))), 10_000_000),
   includeToolOutput: z._default(z.boolean(), false),
   recallOtherProjects: z._default(z.boolean(), false),
