@@ -33,7 +33,7 @@ export function createCli(env: NodeJS.ProcessEnv): Cli {
     call: (name, input) => {
       // Every command refuses a bad setting, also one that the window would only show as a problem.
       if (name !== 'doctor') cli.context().config()
-      return createApi(cli.context())(name, input)
+      return createApi(cli.context(), { once: true })(name, input)
     },
     print(options, data, text) {
       const output = options.json ? JSON.stringify(data, null, 2) : text()

@@ -42,15 +42,19 @@ const AREAS = [
 /** These need no history, or must act before any is read. */
 const SKIP_CATCH_UP = new Set([...Object.keys({ ...settings, ...checks }), 'connect', 'exclude', 'pause', 'resume'])
 
-export async function callMethod(context: Context, name: string, input: unknown): Promise<unknown> {
+/** These tell how far a first sync has come. */
+const NEVER_WAIT = new Set(Object.keys(overview))
+
+/** The window asks again as the history comes in. A command asks `once`. */
+export async function callMethod(context: Context, name: string, input: unknown, once = false): Promise<unknown> {
   const found = AREAS.find(({ table }) => Object.hasOwn(table, name))
   if (!found) throw new UsageError(`There is no method named ${name}.`)
   const valid = validate(found.table[name]!.input, input, (path) => path || `The input of ${name}`)
-  if (!SKIP_CATCH_UP.has(name)) await freshen(context)
+  if (!SKIP_CATCH_UP.has(name)) await freshen(context, once && !NEVER_WAIT.has(name))
   const { handlers } = (await found.load()) as { handlers: Record<string, Handler> }
   return handlers[name]!(context, valid)
 }
 
-export function createApi(context: Context): Call<EngineMethod> {
-  return ((name, input) => callMethod(context, name, input)) as Call<EngineMethod>
+export function createApi(context: Context, { once = false } = {}): Call<EngineMethod> {
+  return ((name, input) => callMethod(context, name, input, once)) as Call<EngineMethod>
 }

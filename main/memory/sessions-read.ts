@@ -43,6 +43,10 @@ export function isUpToDate(memory: Sqlite, address: string, fingerprint: string)
   return !!read && nextDue(memory, address) > Date.now()
 }
 
+export function wasReadWhole(memory: Sqlite, address: string): boolean {
+  return !!memory.value('SELECT 1 FROM source WHERE address = ? AND fingerprint IS NOT NULL', address)
+}
+
 export function nextDue(memory: Sqlite, address: string): number {
   const due = memory.value<number | null>(
     'SELECT min(due) FROM reading WHERE source_id = (SELECT id FROM source WHERE address = ?) AND due IS NOT NULL',

@@ -1,6 +1,8 @@
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
+import { takeLock } from '../../main/engine/lock.ts'
 import { mcpClient } from '../recall/agent.ts'
-import { runCli, startCli } from '../support/cli.ts'
+import { cliJson, runCli, startCli } from '../support/cli.ts'
+import { testContext } from '../support/context.ts'
 import { SHOP } from '../support/world.ts'
 import { STACK, stressRig } from './rig.ts'
 
@@ -33,6 +35,13 @@ test(
     expect(stderr).not.toMatch(/locked/)
   },
 )
+
+test('a command does not answer from half of the history while an engine is behind', async () => {
+  const { home } = await stressRig({ sessions: 20 })
+  onTestFinished(takeLock(testContext(home).context.lockFile, 0))
+  expect((await cliJson(home, ['status'])).totals.turns).toBe(0)
+  expect((await cliJson(home, ['usage'])).totals.sessions).toBe(20)
+})
 
 test('of several syncs that start at once, each succeeds, and nothing is sent twice', async () => {
   const { home, expectAllStoredOnce } = await stressRig({ sessions: 20 })
