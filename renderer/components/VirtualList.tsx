@@ -1,4 +1,4 @@
-import { type KeyboardEvent, type ReactNode, useEffect, useId, useRef, useState } from 'react'
+import { type KeyboardEvent, type ReactNode, useEffect, useId, useLayoutEffect, useRef, useState } from 'react'
 
 export interface Row {
   content: ReactNode
@@ -16,6 +16,8 @@ interface VirtualListProps {
 }
 
 const SPARE_ROWS = 4
+/** A list that replaces a focused one takes over its focus, as when results arrive just after Down was pressed. */
+let focusIsLeft = false
 
 /**
  * A list box that draws only the rows in view. React Aria's builds a node for every item and so needs them all;
@@ -27,6 +29,14 @@ export function VirtualList({ label, count, rowHeight, rowAt, onScroll }: Virtua
   const [first, setFirst] = useState(0)
   const [inView, setInView] = useState(Math.ceil(innerHeight / rowHeight))
   const [active, setActive] = useState(0)
+  useLayoutEffect(() => {
+    const element = box.current!
+    if (focusIsLeft) element.focus()
+    return () => {
+      focusIsLeft = document.activeElement === element
+      queueMicrotask(() => (focusIsLeft = false))
+    }
+  }, [])
   useEffect(() => {
     const element = box.current!
     const observer = new ResizeObserver(() => setInView(Math.ceil(element.clientHeight / rowHeight)))
