@@ -18,6 +18,8 @@ const desktop = connectPort<DesktopSide>(parentPort!, {
     stopStandingBy?.()
     await engine?.stop()
     context.memory.close()
+    // This ends only the thread. Ended from outside while in a call to the SQLite addon, it would abort the whole app.
+    process.exit()
   },
 } satisfies EngineSide)
 

@@ -69,7 +69,8 @@ test('a crashed engine is started again, and nothing is lost or sent twice', asy
     return new Promise((resolve) => {
       prototype.postMessage = function () {
         Object.defineProperty(prototype, 'postMessage', original)
-        resolve(this.terminate())
+        // A message that it cannot read throws there, as a bug would.
+        this.once('exit', resolve).postMessage(null)
       }
       powerMonitor.emit('resume')
     })
