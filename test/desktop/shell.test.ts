@@ -63,19 +63,17 @@ test('a crashed engine is started again, and nothing is lost or sent twice', asy
   expect(await windowCount(app)).toBe(0)
 
   // Waking from sleep makes the app speak to the engine's thread, which gives that thread away.
-  const ended = await app.evaluate(({ powerMonitor }) => {
+  await app.evaluate(({ powerMonitor }) => {
     const { prototype } = process.getBuiltinModule('node:worker_threads').Worker
     const original = Object.getOwnPropertyDescriptor(prototype, 'postMessage')
-    return new Promise((resolve) => {
-      prototype.postMessage = function () {
-        Object.defineProperty(prototype, 'postMessage', original)
-        // A message that it cannot read throws there, as a bug would.
-        this.once('exit', resolve).postMessage(null)
-      }
-      powerMonitor.emit('resume')
-    })
+    prototype.postMessage = function () {
+      Object.defineProperty(prototype, 'postMessage', original)
+      // A message that it cannot read throws there, as a bug would.
+      this.once('exit', (code) => (globalThis.threadExit = code)).postMessage(null)
+    }
+    powerMonitor.emit('resume')
   })
-  expect(ended).toBe(1)
+  await expect.poll(() => app.evaluate(() => globalThis.threadExit)).toBe(1)
   shop.turn('Which currency?', 'Euros.')
   await expect.poll(status).toMatchObject({ running: true, totals: { confirmed: 1 } })
   expect(timesSent('Which currency?')).toBe(1)
