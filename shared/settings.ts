@@ -77,6 +77,9 @@ export const options = z.object({
 export type Options = z.infer<typeof options>
 export type OptionName = keyof Options
 
+/** For these options the word `none` stands for `null`. */
+export const takesNone = (name: string) => name === 'dailyTokens' || name === 'opencodeUrl'
+
 /** What the user chose for one project. It is found again by identity or by folder, as either can change. */
 const projectChoice = z.object({
   identity: z.string(),

@@ -2,7 +2,7 @@ import { dirname, join } from 'node:path'
 import * as z from 'zod/mini'
 import { messageOf, UsageError } from '../../shared/errors.ts'
 import type { Problem } from '../../shared/problem.ts'
-import { type OptionName, type Options, options, type Settings, VARIABLES } from '../../shared/settings.ts'
+import { type OptionName, type Options, options, type Settings, takesNone, VARIABLES } from '../../shared/settings.ts'
 import type { Config, Context } from './context.ts'
 import { absolutePath, dataHome, memoryPath } from './paths.ts'
 import { validate } from './validate.ts'
@@ -13,7 +13,7 @@ const variableOf: Partial<Record<string, string>> = VARIABLES
 function fromText(name: string, text: string): unknown {
   const word = text.trim().toLowerCase()
   if (name === 'graphitiApi') return word
-  if (word === 'none' && (name === 'dailyTokens' || name === 'opencodeUrl')) return null
+  if (word === 'none' && takesNone(name)) return null
   if (name === 'dailyTokens') return Number(word.replace(/[_, ](?=\d{3}(\D|$))/g, ''))
   return name.endsWith('Seconds') ? Number(word) : text
 }

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { messageOf, UsageError } from '../../shared/errors.ts'
-import { type Settings, settings, VARIABLES } from '../../shared/settings.ts'
+import { type Settings, settings, takesNone, VARIABLES } from '../../shared/settings.ts'
 import { validate } from './validate.ts'
 
 /** Notepad starts a file with a byte order mark. */
@@ -43,7 +43,7 @@ function asMeant(saved: unknown, file: string): unknown {
   const entries = Object.entries(saved).map(([key, value]: [string, unknown]) => {
     const meant = KEYS.get(loosely(key)) ?? key
     if (meant !== key) throw new UsageError(`In ${file}, ${key} must be written ${meant}.`)
-    return [key, value === 'none' && (key === 'dailyTokens' || key === 'opencodeUrl') ? null : value]
+    return [key, value === 'none' && takesNone(key) ? null : value]
   })
   return Object.fromEntries(entries)
 }

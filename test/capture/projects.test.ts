@@ -166,14 +166,21 @@ test('a folder that another repository takes over is another project', async () 
   expect(capture.locate(first.directory)).toEqual(capture.project(second))
 })
 
-test('two applications made from one template are two projects', async () => {
-  const { home, work, connect, isConnected, rewriteId, capture } = start()
+/** The first is connected, and has its own remote by the time the second is cloned. */
+async function twoFromOneTemplate() {
+  const world = start()
+  const { home, work, connect, rewriteId } = world
   const template = 'https://example.com/starter'
   const first = await work(repository(home, 'one', template))
   await connect(first.directory)
   git(first.directory, 'remote', 'set-url', 'origin', 'https://example.com/one')
   rewriteId(first)
   const second = await work(repository(home, 'two', template))
+  return { ...world, first, second }
+}
+
+test('two applications made from one template are two projects', async () => {
+  const { first, second, isConnected, capture } = await twoFromOneTemplate()
   expect([isConnected(first), isConnected(second)]).toEqual([true, false])
   expect(capture.project(first).defaultGroup).not.toBe(capture.project(second).defaultGroup)
 })
@@ -254,13 +261,7 @@ test('folders that the store puts outside git are separate projects, whatever id
 })
 
 test('after the memory is lost, a connection stays with its application and does not pass to its template', async () => {
-  const { home, capture, work, connect, isConnected, rewriteId } = start()
-  const template = 'https://example.com/starter'
-  const first = await work(repository(home, 'one', template))
-  await connect(first.directory)
-  git(first.directory, 'remote', 'set-url', 'origin', 'https://example.com/one')
-  rewriteId(first)
-  const second = await work(repository(home, 'two', template))
+  const { first, second, isConnected, capture, home } = await twoFromOneTemplate()
   await startRunProjects(capture.context).stop()
   const rebuilt = testCapture({ all: false, STATE_FILE: join(home.path, 'new.db') }, home)
   await rebuilt.sync()
